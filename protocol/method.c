@@ -1,0 +1,126 @@
+#include "protocol/method.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "protocol/util.h"
+
+#define INTEGER(field, least, most, preset)                                                        \
+    PARAM_INTEGER, offsetof(union params, field), {.integer = (least)}, {.integer = (most)},       \
+        {.integer = (preset)},
+#define REAL(field, least, most, preset)                                                           \
+    PARAM_REAL, offsetof(union params, field), {.real = (least)}, {.real = (most)},                \
+        {.real = (preset)},
+
+static bool check_lengths(const struct length_limits *lengths, struct error *error) {
+    if (lengths->min <= lengths->max)
+        return true;
+    return FAIL(error, ERROR_BAD_PARAMETER, "min (%" PRIu64 ") must not exceed max (%" PRIu64 ")",
+                lengths->min, lengths->max);
+}
+
+static const struct param window_params[] = {
+    {"window", "samples in the window that follows a jump",
+     INTEGER(window.window, 1, WINDOW_LIMIT, 32)},
+    {"threshold", "how large the jump and the variance must be", REAL(window.threshold, 0, 1, 0.1)},
+    {"min", "shortest chunk, in samples", INTEGER(window.lengths.min, 1, LENGTH_LIMIT, 1)},
+    {"max", "longest chunk, in samples",
+     INTEGER(window.lengths.max, 1, LENGTH_LIMIT, LENGTH_LIMIT)},
+};
+
+static bool check_window(const union params *params, struct error *error) {
+    return check_lengths(&params->window.lengths, error);
+}
+
+const struct method methods[METHOD_COUNT] = {
+    [METHOD_WINDOW] = {"window", "cut a series where a jump opens a volatile window", window_params,
+                       COUNT_OF(window_params), check_window},
+};
+
+static void store(struct recipe *recipe, const struct param *param, union param_value value) {
+    memcpy((char *)&recipe->params + param->offset, &value, sizeof value);
+}
+
+union param_value recipe_get(const struct recipe *recipe, const struct param *param) {
+    union param_value value;
+    memcpy(&value, (const char *)&recipe->params + param->offset, sizeof value);
+    return value;
+}
+
+bool recipe_init(struct recipe *recipe, const char *method, struct error *error) {
+    for (int id = 0; id < METHOD_COUNT; id++) {
+        if (strcmp(methods[id].name, method) != 0)
+            continue;
+        *recipe = (struct recipe){.method = (enum method_id)id};
+        for (size_t i = 0; i < methods[id].param_count; i++)
+            store(recipe, &methods[id].params[i], methods[id].params[i].preset);
+        return true;
+    }
+    return FAIL(error, ERROR_UNKNOWN_METHOD, "unknown method '%s'", method);
+}
+
+static const struct param *find_param(const struct recipe *recipe, const char *name) {
+    const struct method *method = &methods[recipe->method];
+    for (size_t i = 0; i < method->param_count; i++)
+        if (strcmp(method->params[i].name, name) == 0)
+            return &method->params[i];
+    return NULL;
+}
+
+bool recipe_refuse(const struct recipe *recipe, const char *name, const char *shown,
+                   struct error *error) {
+    const struct param *param = find_param(recipe, name);
+    if (!param)
+        return FAIL(error, ERROR_BAD_PARAMETER, "method %s has no parameter '%s'",
+                    methods[recipe->method].name, name);
+    if (param->kind == PARAM_REAL)
+        return FAIL(error, ERROR_BAD_PARAMETER,
+                    "%s must be a number strictly between %g and %g, not %s", name,
+                    param->least.real, param->most.real, shown);
+    return FAIL(error, ERROR_BAD_PARAMETER,
+                "%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not %s", name,
+                param->least.integer, param->most.integer, shown);
+}
+
+bool recipe_set_real(struct recipe *recipe, const char *name, double value, struct error *error) {
+    const struct param *param = find_param(recipe, name);
+    if (param && param->kind == PARAM_REAL && value > param->least.real &&
+        value < param->most.real) {
+        store(recipe, param, (union param_value){.real = value});
+        return true;
+    }
+    char shown[64];
+    (void)snprintf(shown, sizeof shown,
+                   param && param->kind == PARAM_REAL ? "%.15g" : "the floating-point value %.15g",
+                   value);
+    return recipe_refuse(recipe, name, shown, error);
+}
+
+bool recipe_set_integer(struct recipe *recipe, const char *name, uint64_t value,
+                        struct error *error) {
+    const struct param *param = find_param(recipe, name);
+    if (param && param->kind == PARAM_REAL)
+        return recipe_set_real(recipe, name, (double)value, error);
+    if (param && value >= param->least.integer && value <= param->most.integer) {
+        store(recipe, param, (union param_value){.integer = value});
+        return true;
+    }
+    char shown[32];
+    (void)snprintf(shown, sizeof shown, "%" PRIu64, value);
+    return recipe_refuse(recipe, name, shown, error);
+}
+
+bool recipe_check(const struct recipe *recipe, struct error *error) {
+    return methods[recipe->method].check(&recipe->params, error);
+}
+
+bool recipe_equal(const struct recipe *a, const struct recipe *b) {
+    if (a->method != b->method || a->dtype != b->dtype)
+        return false;
+    const struct method *method = &methods[a->method];
+    for (size_t i = 0; i < method->param_count; i++)
+        if (recipe_get(a, &method->params[i]).integer != recipe_get(b, &method->params[i]).integer)
+            return false;
+    return true;
+}

@@ -1,0 +1,39 @@
+/* Each method's parameters, as the back ends see them. */
+#pragma once
+
+#include <stdint.h>
+
+#include "protocol/dtype.h"
+
+/* Lengths stay below this, so sums of two cannot overflow. As a maximum it means "no limit". */
+#define LENGTH_LIMIT ((uint64_t)1 << 62)
+
+enum {
+    WINDOW_LIMIT = 65536
+};
+
+enum method_id {
+    METHOD_WINDOW,
+    METHOD_COUNT,
+};
+
+struct length_limits {
+    uint64_t min, max;
+};
+
+struct window_params {
+    uint64_t window;
+    double threshold;
+    struct length_limits lengths;
+};
+
+union params {
+    struct window_params window;
+};
+
+/* All that decides the cuts, besides the data. */
+struct recipe {
+    enum method_id method;
+    enum dtype dtype;
+    union params params;
+};
