@@ -1,7 +1,10 @@
 #include "protocol/method.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "protocol/util.h"
@@ -108,6 +111,30 @@ bool recipe_set_integer(struct recipe *recipe, const char *name, uint64_t value,
     }
     char shown[32];
     (void)snprintf(shown, sizeof shown, "%" PRIu64, value);
+    return recipe_refuse(recipe, name, shown, error);
+}
+
+bool recipe_set_text(struct recipe *recipe, const char *name, const char *text,
+                     struct error *error) {
+    const struct param *param = find_param(recipe, name);
+    char *end;
+    if (param && param->kind == PARAM_REAL) {
+        /* The calling program's locale may have a decimal comma. */
+        locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+        if (!plain)
+            return FAIL_NO_MEMORY(error);
+        double value = strtod_l(text, &end, plain);
+        freelocale(plain);
+        if (end != text && *end == '\0')
+            return recipe_set_real(recipe, name, value, error);
+    } else if (*text >= '0' && *text <= '9') {
+        errno = 0;
+        uint64_t value = strtoull(text, &end, 10);
+        if (errno == 0 && *end == '\0')
+            return recipe_set_integer(recipe, name, value, error);
+    }
+    char shown[64];
+    (void)snprintf(shown, sizeof shown, "'%.60s'", text);
     return recipe_refuse(recipe, name, shown, error);
 }
 

@@ -43,6 +43,9 @@ bool recipe_init(struct recipe *recipe, const char *method, struct error *error)
 bool recipe_set_integer(struct recipe *recipe, const char *name, uint64_t value,
                         struct error *error);
 bool recipe_set_real(struct recipe *recipe, const char *name, double value, struct error *error);
+/* The value as users type it. */
+bool recipe_set_text(struct recipe *recipe, const char *name, const char *text,
+                     struct error *error);
 /* Always fails: explains that `shown`, a value of the wrong type, does not suit the parameter. */
 bool recipe_refuse(const struct recipe *recipe, const char *name, const char *shown,
                    struct error *error);
