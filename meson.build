@@ -27,3 +27,4 @@ libuv = dependency('libuv')
 msgpack = dependency('msgpack-c', 'msgpack')
 
 subdir('protocol')
+subdir('client')

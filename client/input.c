@@ -1,0 +1,120 @@
+#include "client/input.h"
+
+#include <inttypes.h>
+
+#include "protocol/method.h"
+#include "protocol/util.h"
+
+bool options_to_message(const gpuchunk_options *options, const char *dtype, struct message *message,
+                        struct error *error) {
+    *message = options->request;
+    return dtype_parse(dtype ? dtype : "", &message->recipe.dtype, error) &&
+           recipe_check(&message->recipe, error);
+}
+
+static bool check_owner(const gpuchunk_client *client, const gpuchunk_buffer *buffer,
+                        struct error *error) {
+    return buffer->client == client ||
+           FAIL(error, ERROR_BAD_REGION, "the buffer belongs to another client");
+}
+
+static bool check_shape(const gpuchunk_input *input, struct error *error) {
+    for (size_t i = 0; i < COUNT_OF(input->reserved); i++)
+        if (input->reserved[i])
+            return FAIL(error, ERROR_BAD_PARAMETER, "the input's reserved fields must be zero");
+    if (!input->sizes)
+        return (!input->items && !input->offsets) ||
+               FAIL(error, ERROR_BAD_PARAMETER, "a batch needs its items' sizes");
+    if (input->items == 0 || input->items > BATCH_ITEM_LIMIT)
+        return FAIL(error, input->items ? ERROR_TOO_LARGE : ERROR_BAD_PARAMETER,
+                    "a batch must have 1 to %d items, not %" PRIu64, BATCH_ITEM_LIMIT,
+                    input->items);
+    return !input->offsets || input->source == GPUCHUNK_BUFFER ||
+           FAIL(error, ERROR_BAD_PARAMETER, "only items in a buffer can have offsets");
+}
+
+/* Lays the items end to end. `offsets`, if given, receives where each starts. */
+static bool pack_items(const gpuchunk_input *input, uint64_t *offsets, uint64_t *size,
+                       struct error *error) {
+    uint64_t total = 0;
+    for (uint64_t i = 0; i < input->items; i++) {
+        if (offsets)
+            offsets[i] = total;
+        if (__builtin_add_overflow(total, input->sizes[i], &total))
+            return FAIL(error, ERROR_TOO_LARGE, "the sizes of the batch's items overflow");
+    }
+    *size = total;
+    return true;
+}
+
+static bool read_from_memory(gpuchunk_job *job, const gpuchunk_input *input, struct error *error) {
+    struct upload *upload = &job->upload;
+    upload->size = input->size;
+    if (input->sizes && !pack_items(input, NULL, &upload->size, error))
+        return false;
+    if (!input->data)
+        return upload->size == 0 || FAIL(error, ERROR_BAD_PARAMETER, "the input has no data");
+    upload->data = (const uint8_t *)input->data + input->offset;
+    return true;
+}
+
+static bool read_from_buffer(gpuchunk_job *job, const gpuchunk_input *input, struct error *error) {
+    if (!input->buffer)
+        return FAIL(error, ERROR_BAD_PARAMETER, "the input has no buffer");
+    job->request.region = input->buffer->region;
+    job->request.offset = input->offset;
+    struct iovec *offsets = &job->upload.tables[1];
+    *offsets = (struct iovec){(void *)input->offsets, job->upload.tables[0].iov_len};
+    if (input->sizes && !input->offsets) {
+        if (!array_reserve(&job->packed_offsets, offsets->iov_len))
+            return FAIL_NO_MEMORY(error);
+        offsets->iov_base = job->packed_offsets.data;
+        if (!pack_items(input, offsets->iov_base, &(uint64_t){0}, error))
+            return false;
+    }
+    return check_owner(job->client, input->buffer, error);
+}
+
+static bool set_input(gpuchunk_job *job, const gpuchunk_input *input, struct error *error) {
+    job->request.items = input->items;
+    job->request.size = input->sizes ? 0 : input->size;
+    job->upload.tables[0] = (struct iovec){(void *)input->sizes, input->items * sizeof(uint64_t)};
+    job->collector.items = input->sizes ? input->items : 1;
+    switch (input->source) {
+    case GPUCHUNK_MEMORY:
+        return read_from_memory(job, input, error);
+    case GPUCHUNK_BUFFER:
+        return read_from_buffer(job, input, error);
+    case GPUCHUNK_FILE:
+        job->request.offset = input->offset;
+        return true;
+    case GPUCHUNK_STREAM:
+        job->upload.streaming = true;
+        return true;
+    }
+    return FAIL(error, ERROR_BAD_PARAMETER, "unknown source of input %d", (int)input->source);
+}
+
+static bool set_output(gpuchunk_job *job, const gpuchunk_buffer *output, struct error *error) {
+    job->collector.form = job->request.cuts;
+    if (!output)
+        return true;
+    job->request.output = output->region;
+    job->collector.output = output->data;
+    job->collector.output_size = output->size;
+    return check_owner(job->client, output, error);
+}
+
+gpuchunk_job *input_to_request(gpuchunk_client *client, const gpuchunk_options *options,
+                               const gpuchunk_input *input, struct error *error) {
+    struct message run;
+    if (!options_to_message(options, input->dtype, &run, error) || !check_shape(input, error))
+        return NULL;
+    run.op = OP_RUN;
+    run.fds = input->source == GPUCHUNK_FILE;
+    gpuchunk_job *job = request_new(client, &run, input->fd, error);
+    if (job && set_input(job, input, error) && set_output(job, options->output, error))
+        return job;
+    request_free(job);
+    return NULL;
+}
