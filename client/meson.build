@@ -43,3 +43,24 @@ import('pkgconfig').generate(
   description: 'Cuts sequences into chunks through a gpuchunkd daemon',
   libraries: ['-L${libdir}', '-lgpuchunk'],
 )
+
+gpuchunk_cli = executable(
+  'gpuchunk',
+  'cli/arguments.c',
+  'cli/bench.c',
+  'cli/binary.c',
+  'cli/chunk.c',
+  'cli/complain.c',
+  'cli/devices.c',
+  'cli/listing.c',
+  'cli/main.c',
+  'cli/npy.c',
+  'cli/plan.c',
+  'cli/record.c',
+  'cli/series.c',
+  'cli/source.c',
+  'cli/text.c',
+  'cli/workload.c',
+  dependencies: [gpuchunk_dep, protocol, libm],
+  install: true,
+)

@@ -1,0 +1,195 @@
+#include "client/cli/arguments.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/cli/cli.h"
+#include "protocol/util.h"
+
+enum option_id {
+    OPTION_DTYPE,
+    OPTION_SUMMARY,
+    OPTION_SIZE,
+    OPTION_TRANSPORT,
+    OPTION_CONCURRENCY,
+    OPTION_DURATION,
+    OPTION_DEVICE,
+    OPTION_DEADLINE,
+    OPTION_FORMAT,
+    OPTION_CONNECT,
+    OPTION_HELP,
+    OPTION_COUNT, /* the method's parameters follow */
+};
+
+enum {
+    FIRST_OPTION_VALUE = 256, /* past every short option */
+    PARAM_LIMIT = sizeof(union params) / sizeof(union param_value),
+    CONCURRENCY_LIMIT = 65536,
+    ANY_COMMAND = COMMAND_CHUNK | COMMAND_DEVICES | COMMAND_PLAN | COMMAND_BENCH,
+};
+
+static const struct {
+    const char *name, *value;
+    unsigned commands;
+    const char *help;
+} common[OPTION_COUNT] = {
+    [OPTION_DTYPE] = {"dtype", "TYPE", COMMAND_CHUNK | COMMAND_PLAN,
+                      "the input is raw: " DTYPE_NAMES},
+    [OPTION_SUMMARY] = {"summary", NULL, COMMAND_CHUNK, "count the chunks, and do not list them"},
+    [OPTION_SIZE] = {"size", "BYTES", COMMAND_PLAN | COMMAND_BENCH,
+                     "a job's input, such as 4096, 16K, 64M or 4G"},
+    [OPTION_TRANSPORT] = {"transport", "NAME", COMMAND_BENCH,
+                          "inline, stream, shared or file (shared; over TCP, inline)"},
+    [OPTION_CONCURRENCY] = {"concurrency", "N", COMMAND_BENCH, "jobs in flight (1)"},
+    [OPTION_DURATION] = {"duration", "TIME", COMMAND_BENCH, "how long to start new jobs (3s)"},
+    [OPTION_DEVICE] = {"device", "DEVICE", ANY_COMMAND & ~COMMAND_DEVICES,
+                       "auto, gpu, cpu or a GPU's number (auto)"},
+    [OPTION_DEADLINE] = {"deadline", "TIME", COMMAND_CHUNK | COMMAND_BENCH,
+                         "fail a job that takes longer, such as 500ms or 2s"},
+    [OPTION_FORMAT] = {"format", "FORMAT", ANY_COMMAND, "table, csv or json (table)"},
+    [OPTION_CONNECT] = {"connect", "ADDRESS", ANY_COMMAND, "unix:PATH or tcp:HOST:PORT"},
+    [OPTION_HELP] = {"help", NULL, ANY_COMMAND, "show this help"},
+};
+
+static const char *const format_names[] = {"table", "csv", "json", NULL};
+const char *const transport_names[] = {"inline", "stream", "shared", "file", NULL};
+
+struct unit {
+    const char *suffix;
+    double factor;
+};
+
+static const struct unit no_unit[] = {{"", 1}, {0}};
+static const struct unit millisecond_units[] = {{"", 1e3}, {"s", 1e3}, {"ms", 1}, {"m", 6e4}, {0}};
+static const struct unit byte_units[] = {
+    {"", 1},       {"K", 0x1p10},   {"KiB", 0x1p10}, {"M", 0x1p20},   {"MiB", 0x1p20},
+    {"G", 0x1p30}, {"GiB", 0x1p30}, {"T", 0x1p40},   {"TiB", 0x1p40}, {0}};
+
+static bool parse_amount(const char *text, const struct unit *units, uint64_t *amount) {
+    char *suffix;
+    double number = strtod(text, &suffix);
+    for (; suffix != text && units->suffix; units++) {
+        double scaled = number * units->factor;
+        if (strcasecmp(suffix, units->suffix) == 0 && scaled >= 0 && scaled <= 0x1p53) {
+            *amount = (uint64_t)llround(scaled);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_choice(const char *text, const char *const *names, unsigned *choice) {
+    for (*choice = 0; names[*choice]; ++*choice)
+        if (strcmp(names[*choice], text) == 0)
+            return true;
+    return false;
+}
+
+static bool set_common(struct arguments *arguments, enum option_id id, const char *text) {
+    uint64_t deadline_ms;
+    switch (id) {
+    case OPTION_DTYPE:
+        arguments->dtype = text;
+        return dtype_parse(text, &(enum dtype){0}, &(struct error){0});
+    case OPTION_SUMMARY:
+        arguments->summary = true;
+        return gpuchunk_options_set_cuts(arguments->options, GPUCHUNK_CUTS_COUNT) == 0;
+    case OPTION_SIZE:
+        arguments->has_size = true;
+        return parse_amount(text, byte_units, &arguments->size);
+    case OPTION_TRANSPORT:
+        return parse_choice(text, transport_names, &arguments->transport);
+    case OPTION_CONCURRENCY:
+        return parse_amount(text, no_unit, &arguments->concurrency) && arguments->concurrency > 0 &&
+               arguments->concurrency <= CONCURRENCY_LIMIT;
+    case OPTION_DURATION:
+        return parse_amount(text, millisecond_units, &arguments->duration_ms);
+    case OPTION_DEVICE:
+        return gpuchunk_options_set_device(arguments->options, text) == 0;
+    case OPTION_DEADLINE:
+        return parse_amount(text, millisecond_units, &deadline_ms) && deadline_ms > 0 &&
+               gpuchunk_options_set_deadline(arguments->options, deadline_ms) == 0;
+    case OPTION_FORMAT:
+        return parse_choice(text, format_names, &arguments->format);
+    case OPTION_CONNECT:
+        arguments->address = text;
+        return true;
+    default:
+        arguments->help = true;
+        return true;
+    }
+}
+
+static int set_option(struct arguments *arguments, int id, const char *text) {
+    if (id < OPTION_COUNT)
+        return set_common(arguments, (enum option_id)id, text)
+                   ? 0
+                   : complain(EXIT_USAGE, "--%s cannot be '%s'\n  --%s %s  %s", common[id].name,
+                              text, common[id].name, common[id].value, common[id].help);
+    const char *name = arguments->method->params[id - OPTION_COUNT].name;
+    return gpuchunk_options_set_text(arguments->options, name, text) < 0 ? complain_of_library(NULL)
+                                                                         : 0;
+}
+
+static void list_options(const struct arguments *arguments, struct option *list) {
+    for (int id = 0; id < OPTION_COUNT; id++)
+        if (common[id].commands & arguments->command)
+            *list++ = (struct option){common[id].name, common[id].value != NULL, NULL,
+                                      FIRST_OPTION_VALUE + id};
+    for (size_t i = 0; arguments->method && i < arguments->method->param_count; i++)
+        *list++ = (struct option){arguments->method->params[i].name, required_argument, NULL,
+                                  FIRST_OPTION_VALUE + OPTION_COUNT + (int)i};
+}
+
+int arguments_parse(struct arguments *arguments, int argc, char **argv) {
+    arguments->transport = TRANSPORT_BEST;
+    arguments->concurrency = 1;
+    arguments->duration_ms = 3000;
+    if (arguments->method && gpuchunk_options_new(arguments->method->name, &arguments->options) < 0)
+        return complain_of_library(NULL);
+
+    struct option list[OPTION_COUNT + PARAM_LIMIT + 1] = {0};
+    list_options(arguments, list);
+    for (int found; (found = getopt_long(argc, argv, ":h", list, NULL)) != -1;) {
+        if (found == ':')
+            return complain(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
+        if (found == '?')
+            return optopt > 0 && optopt < FIRST_OPTION_VALUE
+                       ? complain(EXIT_USAGE, "unknown option '-%c'", optopt)
+                       : complain(EXIT_USAGE, "unknown option '%s'", argv[optind - 1]);
+        int status =
+            set_option(arguments, found == 'h' ? OPTION_HELP : found - FIRST_OPTION_VALUE, optarg);
+        if (status != 0)
+            return status;
+    }
+    if (optind < argc && (arguments->command & (COMMAND_CHUNK | COMMAND_PLAN)))
+        arguments->file = argv[optind++];
+    return optind < argc ? complain(EXIT_USAGE, "unexpected argument '%s'", argv[optind]) : 0;
+}
+
+static void print_option(const char *name, const char *value, const char *help) {
+    printf("  --%s %-*s %s", name, 18 - (int)strlen(name), value ? value : "", help);
+}
+
+void arguments_print_help(const struct arguments *arguments) {
+    for (size_t i = 0; arguments->method && i < arguments->method->param_count; i++) {
+        const struct param *param = &arguments->method->params[i];
+        print_option(param->name, param->kind == PARAM_REAL ? "X" : "N", param->help);
+        if (param->kind == PARAM_REAL)
+            printf(" (%g)\n", param->preset.real);
+        else if (param->preset.integer == LENGTH_LIMIT)
+            printf(" (no limit)\n");
+        else
+            printf(" (%" PRIu64 ")\n", param->preset.integer);
+    }
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        if (common[id].commands & arguments->command) {
+            print_option(common[id].name, common[id].value, common[id].help);
+            putchar('\n');
+        }
+    }
+}

@@ -1,0 +1,42 @@
+/* The command line's options: parsing them, and listing them for --help. */
+#pragma once
+
+#include <gpuchunk.h>
+
+#include "client/cli/record.h"
+#include "protocol/method.h"
+
+/* Bits, so that an option can name the commands that take it. */
+enum command {
+    COMMAND_CHUNK = 1,
+    COMMAND_DEVICES = 2,
+    COMMAND_PLAN = 4,
+    COMMAND_BENCH = 8,
+};
+
+enum transport {
+    TRANSPORT_INLINE,
+    TRANSPORT_STREAM,
+    TRANSPORT_SHARED,
+    TRANSPORT_FILE,
+    TRANSPORT_BEST,
+};
+
+extern const char *const transport_names[];
+
+struct arguments {
+    enum command command;
+    const struct method *method; /* NULL if the command has none */
+    gpuchunk_options *options;   /* the method's; the caller frees them */
+    const char *file, *address, *dtype;
+    enum format format;
+    bool summary, help;
+
+    bool has_size;
+    uint64_t size, concurrency, duration_ms;
+    enum transport transport;
+};
+
+/* Needs `command` and `method` set. argv[0] is the command's last word. Returns an exit status. */
+int arguments_parse(struct arguments *arguments, int argc, char **argv);
+void arguments_print_help(const struct arguments *arguments);

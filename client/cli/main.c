@@ -1,0 +1,134 @@
+/* gpuchunk: picks the command, and explains them all. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/cli/cli.h"
+#include "protocol/util.h"
+
+struct command_entry {
+    const char *name; /* NULL for the command that each method's name stands for */
+    enum command command;
+    int (*run)(const struct arguments *arguments);
+    const char *usage, *help;
+    const char *examples[4]; /* what follows the command and the method */
+};
+
+static const struct command_entry commands[] = {
+    {NULL,
+     COMMAND_CHUNK,
+     command_chunk,
+     "[OPTION]... FILE",
+     "FILE is a .npy array, text with a number a line, or raw with --dtype; - is standard input",
+     {"readings.txt", "--format csv signal.npy", "--dtype f32 --summary huge.raw",
+      "--format json - < readings.txt"}},
+    {"devices",
+     COMMAND_DEVICES,
+     command_devices,
+     "[OPTION]...",
+     "list the daemon's devices, and why any is not valid",
+     {"--format json"}},
+    {"plan",
+     COMMAND_PLAN,
+     command_plan,
+     "[OPTION]... FILE | --size BYTES",
+     "show a job's device, tile size and memory, without running it",
+     {"signal.npy", "--dtype f32 --size 4G --device gpu"}},
+    {"bench",
+     COMMAND_BENCH,
+     command_bench,
+     "[OPTION]...",
+     "measure a daemon's throughput and latency",
+     {"--size 1G", "--transport inline --size 16K --concurrency 32"}},
+};
+
+static void print_words(const struct command_entry *entry, const struct method *method,
+                        const char *rest) {
+    printf("gpuchunk ");
+    if (entry->name)
+        printf("%s ", entry->name);
+    if (entry->command != COMMAND_DEVICES)
+        printf("%s ", method->name);
+    puts(rest);
+}
+
+static void print_examples(const struct command_entry *entry, const struct method *method) {
+    for (size_t i = 0; i < COUNT_OF(entry->examples) && entry->examples[i]; i++) {
+        printf("  ");
+        print_words(entry, method, entry->examples[i]);
+    }
+}
+
+static void print_overview(void) {
+    puts("Usage: gpuchunk COMMAND [OPTION]... [FILE]\n"
+         "Cuts sequences into chunks, on a GPU where there is one.\n\nMethods:");
+    for (size_t i = 0; i < METHOD_COUNT; i++)
+        printf("  %-9s %s\n", methods[i].name, methods[i].help);
+    puts("\nOther commands:");
+    for (size_t i = 1; i < COUNT_OF(commands); i++)
+        printf("  %-9s %s\n", commands[i].name, commands[i].help);
+    puts("\nExamples:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        print_examples(&commands[i], &methods[0]);
+    puts("\n'gpuchunk COMMAND --help' lists a command's options; --version shows the version.\n"
+         "The daemon is the one at --connect, $GPUCHUNK_ADDRESS or the default socket. With none,\n"
+         "a private one is started.");
+}
+
+static void print_help(const struct command_entry *entry, const struct arguments *arguments) {
+    printf("Usage: ");
+    print_words(entry, arguments->method, entry->usage);
+    if (entry->name)
+        printf("\n  %s\n\nOptions:\n", entry->help);
+    else
+        printf("\n  %s\n  %s\n\nOptions:\n", arguments->method->help, entry->help);
+    arguments_print_help(arguments);
+    puts("\nExamples:");
+    print_examples(entry, arguments->method);
+}
+
+static const struct method *find_method(const char *name) {
+    struct recipe recipe;
+    return recipe_init(&recipe, name, &(struct error){0}) ? &methods[recipe.method] : NULL;
+}
+
+static int run(int argc, char **argv) {
+    const struct command_entry *entry = &commands[0];
+    for (size_t i = 1; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i].name, argv[0]) == 0)
+            entry = &commands[i];
+
+    struct arguments arguments = {.command = entry->command};
+    if (entry->command != COMMAND_DEVICES) {
+        /* After `plan` and `bench` the method may be left out. */
+        bool follows = entry->name && argc > 1 && argv[1][0] != '-';
+        argc -= follows;
+        argv += follows;
+        arguments.method = entry->name && !follows ? &methods[0] : find_method(argv[0]);
+        if (!arguments.method)
+            return complain(EXIT_USAGE, "unknown %s '%s'", follows ? "method" : "command", argv[0]);
+    }
+    int status = arguments_parse(&arguments, argc, argv);
+    if (status == 0 && arguments.help)
+        print_help(entry, &arguments);
+    else if (status == 0)
+        status = entry->run(&arguments);
+    gpuchunk_options_free(arguments.options);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    int status = 0;
+    if (argc < 2)
+        status = complain(EXIT_USAGE, "a command is needed");
+    else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+        print_overview();
+    else if (strcmp(argv[1], "--version") == 0)
+        printf("gpuchunk %s\n", gpuchunk_version());
+    else
+        status = run(argc - 1, argv + 1);
+    if (status == 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        status = complain(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
+    return status;
+}

@@ -1,0 +1,64 @@
+/* gpuchunk plan */
+#include <stdlib.h>
+
+#include "client/cli/cli.h"
+#include "client/cli/series.h"
+#include "protocol/util.h"
+
+/* Text and pipes tell their size only by being read. */
+static bool measure(struct series *series, struct error *error) {
+    if (series->has_size)
+        return true;
+    for (;;) {
+        struct block block;
+        if (!series->decode(series, &block, error))
+            return false;
+        series->size += block.size;
+        if (series->source.at_end)
+            return true;
+        if (!source_fill(&series->source, error))
+            return false;
+    }
+}
+
+static int print_plan(const struct arguments *arguments, const char *dtype, uint64_t size) {
+    gpuchunk_client *client = NULL;
+    gpuchunk_plan *plan = NULL;
+    int status = 0;
+    if (gpuchunk_client_open(arguments->address, &client) < 0 ||
+        gpuchunk_plan_get(client, arguments->options, dtype, size, &plan) < 0) {
+        status = complain_of_library(NULL);
+    } else {
+        const struct cell cells[] = {
+            {"method", CELL_TEXT, .text = arguments->method->name},
+            {"dtype", CELL_TEXT, .text = dtype},
+            {"size", CELL_BYTES, .count = size},
+            {"device", CELL_TEXT, .text = plan->device},
+            {"reason", CELL_TEXT, .text = plan->reason},
+            {"tile", CELL_COUNT, .count = plan->tile},
+            {"need", CELL_BYTES, .count = plan->need},
+            {"pool_memory", CELL_BYTES, .count = plan->pool_memory},
+            {"pinned_memory", CELL_BYTES, .count = plan->pinned_memory},
+        };
+        record_print(arguments->format, cells, COUNT_OF(cells), true);
+    }
+    gpuchunk_plan_free(plan);
+    gpuchunk_client_close(client);
+    return status;
+}
+
+int command_plan(const struct arguments *arguments) {
+    if (arguments->has_size == (arguments->file != NULL))
+        return complain(EXIT_USAGE, "plan needs either a file or --size");
+    if (arguments->has_size)
+        return print_plan(arguments, arguments->dtype ? arguments->dtype : "f32", arguments->size);
+    struct series *series = series_open(arguments->file, arguments->dtype);
+    if (!series)
+        return EXIT_FAILURE;
+    struct error error;
+    int status = measure(series, &error)
+                     ? print_plan(arguments, dtype_name(series->dtype), series->size)
+                     : complain(EXIT_FAILURE, "%s: %s", series->name, error.message);
+    series_close(series);
+    return status;
+}

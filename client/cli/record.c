@@ -1,0 +1,74 @@
+#include "client/cli/record.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "protocol/util.h"
+
+static void print_text(enum format format, const char *text) {
+    if (format == FORMAT_TABLE || (format == FORMAT_CSV && !strpbrk(text, ",\"\r\n"))) {
+        printf("%s", text);
+        return;
+    }
+    putchar('"');
+    for (; *text; text++) {
+        if (format == FORMAT_JSON && (*text == '"' || *text == '\\' || (uint8_t)*text < ' '))
+            printf("\\u%04x", (unsigned)*text);
+        else
+            printf(*text == '"' ? "%c\"" : "%c", *text);
+    }
+    putchar('"');
+}
+
+static void print_bytes(uint64_t bytes) {
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+    for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+        amount /= 1024;
+    printf("%.4g %s", amount, units[unit]);
+}
+
+static void print_value(enum format format, const struct cell *cell) {
+    if (cell->kind == CELL_TEXT)
+        print_text(format, cell->text);
+    else if (cell->kind == CELL_FLAG)
+        printf("%s", cell->count ? "true" : "false");
+    else if (cell->kind == CELL_REAL)
+        printf(cell->real < 1 ? "%.3g" : "%.2f", cell->real);
+    else if (cell->kind == CELL_BYTES && format == FORMAT_TABLE)
+        print_bytes(cell->count);
+    else
+        printf("%" PRIu64, cell->count);
+}
+
+static void print_block(const struct cell *cells, size_t count) {
+    for (const struct cell *cell = cells; cell < cells + count; cell++) {
+        if ((cell->kind == CELL_TEXT && !*cell->text) ||
+            ((cell->kind == CELL_BYTES || cell->kind == CELL_COUNT) && !cell->count))
+            continue;
+        printf("%-16s ", cell->name);
+        print_value(FORMAT_TABLE, cell);
+        putchar('\n');
+    }
+}
+
+void record_print(enum format format, const struct cell *cells, size_t count, bool is_first) {
+    if (format == FORMAT_TABLE) {
+        if (!is_first)
+            putchar('\n');
+        print_block(cells, count);
+        return;
+    }
+    for (size_t i = 0; format == FORMAT_CSV && is_first && i < count; i++)
+        printf("%s%c", cells[i].name, i + 1 < count ? ',' : '\n');
+    for (size_t i = 0; i < count; i++) {
+        if (format == FORMAT_JSON)
+            printf("%s\"%s\":", i == 0 ? "{" : ",", cells[i].name);
+        else if (i > 0)
+            putchar(',');
+        print_value(format, &cells[i]);
+    }
+    puts(format == FORMAT_JSON ? "}" : "");
+}

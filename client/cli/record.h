@@ -1,0 +1,34 @@
+/* Prints a few named values, in any of the formats. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum format {
+    FORMAT_TABLE,
+    FORMAT_CSV,
+    FORMAT_JSON,
+};
+
+enum cell_kind {
+    CELL_TEXT,
+    CELL_FLAG,
+    CELL_COUNT,
+    CELL_BYTES, /* a count that tables show with a unit */
+    CELL_REAL,
+};
+
+struct cell {
+    const char *name;
+    enum cell_kind kind;
+    union {
+        const char *text;
+        uint64_t count;
+        double real;
+    };
+};
+
+/* A record is a line of JSON, a row of CSV, or a block of lines that leaves out what is empty or 0.
+ */
+void record_print(enum format format, const struct cell *cells, size_t count, bool is_first);

@@ -1,0 +1,47 @@
+#include "client/cli/series.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/cli/cli.h"
+
+/* Reads no further than it must, since live input may have only begun. */
+static bool read_magic(struct source *source, struct error *error) {
+    while (!source->at_end && source->size < strlen(NPY_MAGIC) &&
+           memcmp(source->bytes, NPY_MAGIC, source->size) == 0)
+        if (!source_fill(source, error))
+            return false;
+    return true;
+}
+
+static bool begin(struct series *series, const char *dtype, struct error *error) {
+    if (!source_starts_with(&series->source, NPY_MAGIC))
+        return dtype ? dtype_parse(dtype, &series->dtype, error) && binary_begin(series, error)
+                     : text_begin(series, error);
+    if (!npy_begin(series, error))
+        return false;
+    return !dtype || strcmp(dtype, dtype_name(series->dtype)) == 0 ||
+           FAIL(error, ERROR_BAD_INPUT, "this is a .npy file of %s, not raw %s: leave out --dtype",
+                dtype_name(series->dtype), dtype);
+}
+
+struct series *series_open(const char *path, const char *dtype) {
+    struct series *series = calloc(1, sizeof *series);
+    if (!series) {
+        complain(EXIT_FAILURE, "out of memory");
+        return NULL;
+    }
+    series->name = strcmp(path, "-") == 0 ? "standard input" : path;
+    struct error error;
+    if (source_open(&series->source, path, &error) && read_magic(&series->source, &error) &&
+        begin(series, dtype, &error))
+        return series;
+    complain(EXIT_FAILURE, "%s: %s", series->name, error.message);
+    series_close(series);
+    return NULL;
+}
+
+void series_close(struct series *series) {
+    source_close(&series->source);
+    free(series);
+}
