@@ -27,4 +27,5 @@ libuv = dependency('libuv')
 msgpack = dependency('msgpack-c', 'msgpack')
 
 subdir('protocol')
+subdir('gpu')
 subdir('client')

@@ -1,0 +1,9 @@
+/* The one boundary between CUDA's errors and ours. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "protocol/error.h"
+
+/* Out of memory is ERROR_NO_MEMORY; anything else is the device's failure. */
+bool cuda_check(cudaError_t status, const char *doing, struct error *error);

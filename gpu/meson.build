@@ -1,0 +1,57 @@
+gpu_sources = files(
+  'cpu/driver.c',
+  'cpu/isa.c',
+  'device.c',
+  'marks/select.c',
+  'piece.c',
+  'pipeline.c',
+  'plan.c',
+  'pool.c',
+  'seat.c',
+  'stages.c',
+  'tiler.c',
+  'window/cpu.c',
+  'window/cpu_ties.c',
+)
+vector_sources = files('window/cpu_span.c')
+cuda_host_sources = files(
+  'cuda/check.c',
+  'cuda/driver.c',
+  'cuda/import.c',
+  'cuda/transfer.c',
+  'marks/collect.c',
+  'window/cuda.c',
+)
+kernel_sources = ['marks/kernels.cu', 'window/mark.cu', 'window/summaries.cu', 'window/ties.cu']
+
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  avx2 = ['-mavx2', '-mfma', '-mbmi2']
+  instruction_sets += {
+    'avx2': avx2,
+    'avx512': avx2 + ['-mavx512f', '-mavx512dq', '-mavx512bw', '-mavx512vl'],
+  }
+endif
+vector_libs = []
+foreach name, flags : instruction_sets
+  vector_libs += static_library(
+    name,
+    vector_sources,
+    c_args: flags + ['-DISA_SUFFIX=' + name],
+    dependencies: protocol,
+  )
+endforeach
+
+subdir('cuda')
+if have_cuda
+  gpu_sources += cuda_host_sources
+  foreach source : kernel_sources
+    gpu_sources += compile_kernel.process(source, preserve_path_from: meson.current_source_dir())
+  endforeach
+else
+  gpu_sources += files('cuda/absent.c')
+endif
+
+gpu_needs = [protocol, threads, libm, cuda_runtime]
+gpu_lib = static_library('gpu', gpu_sources, link_with: vector_libs, dependencies: gpu_needs)
+gpu = declare_dependency(link_with: gpu_lib, dependencies: gpu_needs)

@@ -1,0 +1,31 @@
+/* One job's results from one tile, laid out as the payload of a `piece` frame. */
+#pragma once
+
+#include "gpu/tile.h"
+
+struct piece {
+    uint64_t item, items; /* the first item, and how many */
+    uint64_t start;       /* the first element covered */
+    uint64_t count;
+    bool is_bitmap;
+    bool has_more; /* the last item goes on */
+    uint64_t cuts_size;
+    uint64_t payload[]; /* counts, lengths, cuts */
+};
+
+/* A job's consecutive segments in a tile, and how it wants their cuts. */
+struct piece_order {
+    uint32_t first_segment, segment_count;
+    uint64_t item;
+    enum cuts_form form;
+    bool is_strict; /* ends stay ends, however dense */
+};
+
+uint64_t piece_count_cuts(const struct tile *tile, const struct piece_order *order);
+
+/* `count` is from piece_count_cuts. Null if out of memory; otherwise the caller frees it. */
+struct piece *piece_new(const struct tile *tile, const struct piece_order *order, uint64_t count);
+
+static inline uint64_t piece_table_size(const struct piece *piece) {
+    return 2 * piece->items * sizeof(uint64_t);
+}

@@ -1,0 +1,58 @@
+#include "gpu/plan.h"
+
+enum {
+    LEAST_TILE = 65536,
+    /* One part in this many of a slot is for the segment table, and as much for alignment. */
+    OVERHEAD_SHARE = 16,
+    /* A tile is at least this many times its context, which it reads in vain. */
+    CONTEXT_RATIO = 8,
+};
+
+static struct footprint full_footprint(const struct driver *driver, struct workload work) {
+    struct footprint footprint = stages_of(work.recipe, driver)->footprint(work.recipe);
+    if (driver->backend == BACKEND_CPU || work.is_on_device)
+        return footprint;
+    struct traits traits = traits_of(work.recipe);
+    uint64_t size = dtype_size(work.recipe->dtype);
+    struct memory_cost *copies[] = {&footprint.device, &footprint.host};
+    for (size_t i = 0; i < COUNT_OF(copies); i++) {
+        copies[i]->fixed_bytes += (traits.behind + traits.ahead) * size;
+        copies[i]->bits_per_element += 8 * size;
+    }
+    return footprint;
+}
+
+static uint64_t least_bytes(struct memory_cost cost) {
+    uint64_t usable = cost.fixed_bytes + LEAST_TILE / 8 * cost.bits_per_element;
+    return round_up(divide_up(usable, OVERHEAD_SHARE - 2) * OVERHEAD_SHARE, 128 * KIB);
+}
+
+uint64_t plan_least_slot(const struct driver *driver, struct workload work) {
+    struct footprint footprint = full_footprint(driver, work);
+    return max_u64(least_bytes(footprint.device), least_bytes(footprint.host));
+}
+
+static uint64_t fitting_elements(struct memory_cost cost, uint64_t slot_bytes) {
+    if (cost.bits_per_element == 0)
+        return UINT64_MAX;
+    uint64_t usable = slot_bytes / OVERHEAD_SHARE * (OVERHEAD_SHARE - 2);
+    return (usable - cost.fixed_bytes) * 8 / cost.bits_per_element;
+}
+
+struct tile_room plan_tile(const struct driver *driver, struct workload work, uint64_t slot_bytes,
+                           uint64_t tile_bytes) {
+    struct footprint footprint = full_footprint(driver, work);
+    struct traits traits = traits_of(work.recipe);
+    uint64_t size = dtype_size(work.recipe->dtype);
+
+    uint64_t timely = work.is_on_device ? driver->device_tile_bytes : driver->host_tile_bytes;
+    uint64_t positions = max_u64(timely / size, CONTEXT_RATIO * (traits.behind + traits.ahead));
+    positions = min_u64(positions, fitting_elements(footprint.device, slot_bytes));
+    positions = min_u64(positions, fitting_elements(footprint.host, slot_bytes));
+    positions -= positions % (LEAST_TILE / 4);
+    if (tile_bytes)
+        positions = min_u64(positions, divide_up(tile_bytes, size));
+    uint64_t table_bytes = slot_bytes / OVERHEAD_SHARE;
+    return (struct tile_room){positions,
+                              min_u64(TILE_SEGMENT_LIMIT, table_bytes / sizeof(struct segment))};
+}

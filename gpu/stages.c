@@ -1,0 +1,21 @@
+#include "gpu/stages.h"
+
+#include "gpu/window/window.h"
+
+#ifdef HAVE_CUDA
+#define ON_CUDA(stages) &(stages)
+#else
+#define ON_CUDA(stages) NULL
+#endif
+
+static const struct method_stages table[METHOD_COUNT] = {
+    [METHOD_WINDOW] = {window_traits, {&window_on_cpu, ON_CUDA(window_on_cuda)}},
+};
+
+struct traits traits_of(const struct recipe *recipe) {
+    return table[recipe->method].traits(recipe);
+}
+
+const struct stages *stages_of(const struct recipe *recipe, const struct driver *driver) {
+    return table[recipe->method].on[driver->backend];
+}

@@ -1,0 +1,39 @@
+/* What a method gives the planner and the pipeline. */
+#pragma once
+
+#include "gpu/driver.h"
+
+struct memory_cost {
+    uint64_t fixed_bytes;
+    uint64_t bits_per_element;
+};
+
+/* The worst case, results included; the planner adds the input. */
+struct footprint {
+    struct memory_cost device, host;
+};
+
+struct stages {
+    struct footprint (*footprint)(const struct recipe *recipe);
+    /* Needs nothing from other tiles. Unless selection is chained, it leaves the tile's cuts. */
+    bool (*mark)(struct slot *slot, struct tile *tile, struct error *error);
+    /* Runs on an input's tiles in order, if selection is chained, and leaves the cuts. The carry
+     * is meaningless where the first segment begins its input. */
+    bool (*select)(struct slot *slot, struct tile *tile, union carry *carry, struct error *error);
+};
+
+struct traits {
+    /* The context of a decision, in elements. `ahead` is at least 1, so that an input's last
+     * element waits for the news that it is the last. */
+    uint64_t behind, ahead;
+    bool is_chained;        /* a cut depends on the one before it */
+    double cpu_nanoseconds; /* for one element on one core, roughly */
+};
+
+struct method_stages {
+    struct traits (*traits)(const struct recipe *recipe);
+    const struct stages *on[BACKEND_COUNT];
+};
+
+struct traits traits_of(const struct recipe *recipe);
+const struct stages *stages_of(const struct recipe *recipe, const struct driver *driver);

@@ -1,0 +1,100 @@
+#include "gpu/tiler.h"
+
+#include <inttypes.h>
+
+void tiler_init(struct tiler *tiler, const struct recipe *recipe, enum cuts_form form,
+                struct items items) {
+    *tiler = (struct tiler){
+        .items = items,
+        .dtype = recipe->dtype,
+        .traits = traits_of(recipe),
+        .step = form == CUTS_BITMAP ? WORD_BITS : 1,
+    };
+}
+
+static bool is_within(const struct items *items, uint64_t item) {
+    return items->offsets[item] <= items->extent &&
+           items->sizes[item] <= items->extent - items->offsets[item];
+}
+
+bool tiler_check_item(const struct tiler *tiler, uint64_t item, struct error *error) {
+    const struct items *items = &tiler->items;
+    if (!is_within(items, item))
+        return FAIL(error, ERROR_BAD_REGION,
+                    "the range of %" PRIu64 " bytes at offset %" PRIu64
+                    " leaves its region of %" PRIu64 " bytes",
+                    items->sizes[item], items->offsets[item], items->extent);
+    if (items->offsets[item] % items->alignment != 0)
+        return FAIL(error, ERROR_BAD_REGION,
+                    "offset %" PRIu64 " in device memory is not aligned to the size of %s",
+                    items->offsets[item], dtype_name(tiler->dtype));
+    return dtype_check_length(tiler->dtype, items->sizes[item], error);
+}
+
+uint64_t tiler_overlap(const struct tiler *tiler) {
+    /* A view may end within an element, and up to a step past the last split. */
+    return (tiler->traits.behind + tiler->traits.ahead + tiler->step) * dtype_size(tiler->dtype);
+}
+
+/* The longest segment of at most `room` elements that starts at the cursor. False if none does. */
+static bool next_segment(const struct tiler *tiler, const struct view *view, uint64_t room,
+                         struct segment *segment) {
+    const struct items *items = &tiler->items;
+    uint64_t item = tiler->cursor.item;
+    uint64_t begin = tiler->cursor.element;
+    uint64_t offset = items->offsets[item];
+    int shift = __builtin_ctzll(dtype_size(tiler->dtype));
+    uint64_t length = items->is_open ? LENGTH_LIMIT : items->sizes[item] >> shift;
+    if (!items->is_open && (length == 0 || length << shift != items->sizes[item] ||
+                            !is_within(items, item) || (offset & (items->alignment - 1)))) {
+        *segment = (struct segment){.is_last = true, .residence = (uint8_t)view->residence};
+        return true;
+    }
+
+    uint64_t at_hand = min_u64(length, view->end > offset ? (view->end - offset) >> shift : 0);
+    uint64_t ahead = tiler->traits.ahead;
+    uint64_t end = at_hand == length ? length : at_hand - min_u64(at_hand, ahead);
+    end = min_u64(end, begin + max_u64(room, tiler->step));
+    if (end < length)
+        end &= ~(tiler->step - 1);
+    if (end <= begin)
+        return false;
+
+    uint64_t first = begin - min_u64(begin, tiler->traits.behind);
+    assert(offset + (first << shift) >= view->start);
+    *segment = (struct segment){
+        .data = view->data + (offset + (first << shift) - view->start),
+        .first = first,
+        .limit = min_u64(length, end + ahead),
+        .begin = begin,
+        .end = end,
+        .residence = (uint8_t)view->residence,
+        .is_last = end == length,
+    };
+    return true;
+}
+
+bool tiler_can_advance(const struct tiler *tiler, const struct view *view) {
+    struct segment segment;
+    return !tiler_is_done(tiler) && next_segment(tiler, view, 1, &segment);
+}
+
+void tiler_advance(struct tiler *tiler, const struct view *view, struct tile *tile,
+                   struct tile_room *room) {
+    while (!tiler_is_done(tiler) && room->positions > 0 && room->segments > 0) {
+        struct segment *segment = &tile->segments[tile->segment_count];
+        if (!next_segment(tiler, view, room->positions, segment))
+            return;
+        uint64_t padded = round_up(segment_length(segment), WORD_BITS);
+        segment->position = tile->positions;
+        tile->positions += (uint32_t)padded;
+        tile->segment_count++;
+        room->positions -= min_u64(room->positions, padded);
+        room->segments--;
+        if (!segment->is_last) {
+            tiler->cursor.element = segment->end;
+            return;
+        }
+        tiler->cursor = (struct cursor){tiler->cursor.item + 1, 0};
+    }
+}
