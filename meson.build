@@ -28,4 +28,6 @@ msgpack = dependency('msgpack-c', 'msgpack')
 
 subdir('protocol')
 subdir('gpu')
+subdir('daemon')
 subdir('client')
+subdir('tests')

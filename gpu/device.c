@@ -89,13 +89,15 @@ void device_done(struct device *device) {
     free(device->slots);
 }
 
-bool device_drop(struct device *device, const struct error *why, bool may_recover) {
+bool device_drop(struct device *device, const struct error *why, bool is_verdict) {
     pthread_mutex_lock(&device->lock);
     bool was_valid = device->is_valid;
+    /* Jobs that fail on a dropped device must not hide the first cause. */
+    if (was_valid || is_verdict) {
+        device->why_not = *why;
+        device->dropped_at = device_clock();
+    }
     device->is_valid = false;
-    device->may_recover = may_recover;
-    device->why_not = *why;
-    device->dropped_at = device_clock();
     pthread_mutex_unlock(&device->lock);
     return was_valid;
 }

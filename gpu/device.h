@@ -23,7 +23,6 @@ struct device {
     pthread_mutex_t equipping;
     pthread_mutex_t lock; /* guards the rest */
     bool is_valid;
-    bool may_recover;
     struct error why_not;
     uint64_t dropped_at;
     /* Stays set while jobs are seated, even without memory: their tiles are planned for it. */
@@ -41,8 +40,9 @@ uint64_t device_clock(void);
 bool device_init(struct device *device, const struct driver *driver, int number, int slot_count);
 void device_done(struct device *device);
 
-/* Takes the device out of the pool. Returns whether it was in it. */
-bool device_drop(struct device *device, const struct error *why, bool may_recover);
+/* Takes the device out of the pool, and returns whether it was in it. A probe's verdict replaces an
+ * earlier reason. */
+bool device_drop(struct device *device, const struct error *why, bool is_verdict);
 
 /* If not, the error has this code and says why. */
 bool device_is_valid(struct device *device, enum error_code code, struct error *error);

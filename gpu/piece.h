@@ -29,3 +29,8 @@ struct piece *piece_new(const struct tile *tile, const struct piece_order *order
 static inline uint64_t piece_table_size(const struct piece *piece) {
     return 2 * piece->items * sizeof(uint64_t);
 }
+
+/* The memory that it takes. */
+static inline uint64_t piece_footprint(const struct piece *piece) {
+    return sizeof *piece + piece_table_size(piece) + piece->cuts_size;
+}

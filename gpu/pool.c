@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "gpu/cpu/isa.h"
 #include "gpu/pipeline.h"
 #include "protocol/placement.h"
 
@@ -41,6 +42,8 @@ bool pool_init(struct pool *pool, const struct pool_options *options, struct err
         return false;
     if (!device_init(&pool->cpu, &cpu_driver, PLACE_CPU, options->threads))
         return FAIL_NO_MEMORY(error);
+    (void)snprintf(pool->cpu.facts.name, sizeof pool->cpu.facts.name, "CPU, %s",
+                   isa_name(isa_best()));
     pool->cpu.is_valid = true;
     pool->cpu.slot_bytes = FULL_SLOT_BYTES;
     if (strcmp(options->devices, "none") == 0) {
@@ -71,10 +74,9 @@ static bool is_eligible(const struct pool *pool, const struct device *gpu, struc
 }
 
 static bool admit(struct pool *pool, struct device *gpu, struct error *why) {
-    bool eligible = is_eligible(pool, gpu, why);
-    if (!eligible || !gpu->driver->open(gpu->number, why) ||
+    if (!is_eligible(pool, gpu, why) || !gpu->driver->open(gpu->number, why) ||
         !pipeline_self_test(gpu->driver, gpu->number, why)) {
-        device_drop(gpu, why, eligible);
+        device_drop(gpu, why, true);
         return false;
     }
     pthread_mutex_lock(&gpu->lock);
@@ -116,7 +118,7 @@ void pool_probe(struct pool *pool) {
 }
 
 void pool_drop(struct pool *pool, struct device *gpu, const struct error *why) {
-    if (device_drop(gpu, why, true))
+    if (device_drop(gpu, why, false))
         pool->options.log("gpu:%d is dropped: %s", gpu->number, why->message);
 }
 
@@ -125,7 +127,7 @@ void pool_maintain(struct pool *pool, uint64_t idle_cutoff, uint64_t retry_cutof
     for (int i = 0; pool->is_probed && i < pool->gpu_count; i++) {
         struct device *gpu = &pool->gpus[i];
         pthread_mutex_lock(&gpu->lock);
-        bool is_due = !gpu->is_valid && gpu->may_recover && gpu->dropped_at <= retry_cutoff;
+        bool is_due = !gpu->is_valid && gpu->dropped_at <= retry_cutoff;
         pthread_mutex_unlock(&gpu->lock);
         device_release_if_idle(gpu, is_due ? UINT64_MAX : idle_cutoff);
         struct error why;

@@ -76,7 +76,8 @@ static inline bool tile_weigh(struct tile *tile, uint64_t cost, uint64_t allowed
     double fitting = (double)tile->positions * (double)allowed / (double)cost / 2;
     if (allowed == UINT64_MAX)
         fitting = 2 * WORD_BITS;
-    tile->advice = max_u64(fitting < UINT32_MAX ? (uint64_t)fitting : UINT32_MAX, WORD_BITS);
+    uint64_t most = tile->advice ? tile->advice : UINT32_MAX;
+    tile->advice = max_u64(fitting < (double)most ? (uint64_t)fitting : most, WORD_BITS);
     return cost > allowed;
 }
 

@@ -2,11 +2,10 @@
 
 #include <inttypes.h>
 
-void tiler_init(struct tiler *tiler, const struct recipe *recipe, enum cuts_form form,
-                struct items items) {
+void tiler_init(struct tiler *tiler, const struct recipe *recipe, enum cuts_form form) {
     *tiler = (struct tiler){
-        .items = items,
         .dtype = recipe->dtype,
+        .element_shift = __builtin_ctzll(dtype_size(recipe->dtype)),
         .traits = traits_of(recipe),
         .step = form == CUTS_BITMAP ? WORD_BITS : 1,
     };
@@ -17,8 +16,16 @@ static bool is_within(const struct items *items, uint64_t item) {
            items->sizes[item] <= items->extent - items->offsets[item];
 }
 
+bool tiler_item_is_sound(const struct tiler *tiler, uint64_t item) {
+    const struct items *items = &tiler->items;
+    return is_within(items, item) && !(items->offsets[item] & (items->alignment - 1)) &&
+           !(items->sizes[item] & (((uint64_t)1 << tiler->element_shift) - 1));
+}
+
 bool tiler_check_item(const struct tiler *tiler, uint64_t item, struct error *error) {
     const struct items *items = &tiler->items;
+    if (tiler_item_is_sound(tiler, item))
+        return true;
     if (!is_within(items, item))
         return FAIL(error, ERROR_BAD_REGION,
                     "the range of %" PRIu64 " bytes at offset %" PRIu64
@@ -43,10 +50,9 @@ static bool next_segment(const struct tiler *tiler, const struct view *view, uin
     uint64_t item = tiler->cursor.item;
     uint64_t begin = tiler->cursor.element;
     uint64_t offset = items->offsets[item];
-    int shift = __builtin_ctzll(dtype_size(tiler->dtype));
+    int shift = tiler->element_shift;
     uint64_t length = items->is_open ? LENGTH_LIMIT : items->sizes[item] >> shift;
-    if (!items->is_open && (length == 0 || length << shift != items->sizes[item] ||
-                            !is_within(items, item) || (offset & (items->alignment - 1)))) {
+    if (!items->is_open && (length == 0 || !tiler_item_is_sound(tiler, item))) {
         *segment = (struct segment){.is_last = true, .residence = (uint8_t)view->residence};
         return true;
     }

@@ -28,15 +28,18 @@ struct cursor {
 struct tiler {
     struct items items;
     enum dtype dtype;
+    int element_shift;
     struct traits traits;
     uint64_t step; /* an item is only split at multiples of this */
     struct cursor cursor;
 };
 
-void tiler_init(struct tiler *tiler, const struct recipe *recipe, enum cuts_form form,
-                struct items items);
+/* The caller then sets the items. */
+void tiler_init(struct tiler *tiler, const struct recipe *recipe, enum cuts_form form);
 
 /* Whether an item can be chunked. The tiler takes one that cannot as empty. */
+bool tiler_item_is_sound(const struct tiler *tiler, uint64_t item);
+/* The same, saying why not. */
 bool tiler_check_item(const struct tiler *tiler, uint64_t item, struct error *error);
 
 /* How many bytes a view must share with the one before it. */

@@ -1,6 +1,7 @@
 protocol_lib = static_library(
   'protocol',
   'address.c',
+  'amount.c',
   'bitmap.c',
   'decode.c',
   'dtype.c',

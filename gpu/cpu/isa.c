@@ -25,3 +25,8 @@ enum isa isa_best(void) {
     pthread_once(&once, detect);
     return best;
 }
+
+const char *isa_name(enum isa isa) {
+    static const char *const names[ISA_COUNT] = {"128-bit vectors", "AVX2", "AVX-512"};
+    return names[isa];
+}

@@ -10,6 +10,7 @@ enum isa {
 
 /* The best that this CPU has. GPUCHUNK_ISA=baseline or avx2 in the environment caps it. */
 enum isa isa_best(void);
+const char *isa_name(enum isa isa);
 
 #define ISA_JOIN(name, suffix) name##_##suffix
 #define ISA_EXPAND(name, suffix) ISA_JOIN(name, suffix)

@@ -1,0 +1,183 @@
+#include "daemon/input.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static struct user *user_of(const struct input *input) {
+    return input->request->connection->peer.user;
+}
+
+static uint64_t table_bytes(const struct input *input) {
+    return 2 * input->item_count * sizeof(uint64_t);
+}
+
+static bool is_inline(const struct input *input) {
+    return !input->region && input->fd < 0;
+}
+
+static bool make_table(struct input *input, uint64_t payload_size, struct error *error) {
+    if (input->item_count > BATCH_ITEM_LIMIT)
+        return FAIL(error, ERROR_TOO_LARGE, "a batch of %" PRIu64 " items exceeds the limit of %d",
+                    input->item_count, BATCH_ITEM_LIMIT);
+    input->table_size = table_bytes(input) / (input->region ? 1 : 2);
+    if (payload_size < input->table_size)
+        return FAIL(error, ERROR_MALFORMED,
+                    "the payload must begin with the table of items, which is %" PRIu64 " bytes",
+                    input->table_size);
+    if (!user_take_memory(user_of(input), table_bytes(input), error))
+        return false;
+    input->table = malloc(table_bytes(input));
+    if (input->table)
+        return true;
+    quota_return(&user_of(input)->memory, table_bytes(input));
+    return FAIL_NO_MEMORY(error);
+}
+
+bool input_init(struct input *input, struct request *request, struct job *job,
+                struct incoming *incoming, struct error *error) {
+    const struct message *message = &incoming->message;
+    *input = (struct input){
+        .request = request,
+        .job = job,
+        .fd = incoming->fd,
+        .offset = message->offset,
+        .size = message->size,
+        .is_batch = message->items > 0,
+        .item_count = max_u64(message->items, 1),
+        .has_more = message->more,
+    };
+    incoming->fd = -1;
+    if (message->region && input->fd >= 0)
+        return FAIL(error, ERROR_MALFORMED, "the input cannot be both a region and a file");
+    if (message->region) {
+        input->region = region_use(request->connection, message->region, error);
+        if (!input->region)
+            return false;
+    }
+    if (input->is_batch && !make_table(input, incoming->payload_size, error))
+        return false;
+    if (!is_inline(input))
+        return (!message->more && incoming->payload_size == input->table_size) ||
+               FAIL(error, ERROR_MALFORMED, "input in a region or a file cannot also come inline");
+    if (message->offset)
+        return FAIL(error, ERROR_MALFORMED, "inline input has no 'offset'");
+    if (message->size == 0)
+        input->size = message->more ? SIZE_UNKNOWN : incoming->payload_size;
+    return message->size < LENGTH_LIMIT ||
+           FAIL(error, ERROR_TOO_LARGE, "an input cannot have %" PRIu64 " bytes", message->size);
+}
+
+void input_done(struct input *input) {
+    if (input->is_batch && input->table) {
+        free(input->table);
+        quota_return(&user_of(input)->memory, table_bytes(input));
+    }
+    region_unref(input->region);
+    crew_close_descriptor(&user_of(input)->crew, input->fd);
+}
+
+/* Moves the items' offsets from `input->offset` to the region's start, or lays them end to end. */
+static bool place_items(struct input *input, struct error *error) {
+    const uint64_t *sizes = input->table;
+    uint64_t *offsets = input->table + input->item_count;
+    uint64_t total = 0;
+    for (uint64_t i = 0; i < input->item_count; i++) {
+        if (!input->region)
+            offsets[i] = total;
+        else if (__builtin_add_overflow(offsets[i], input->offset, &offsets[i]))
+            offsets[i] = UINT64_MAX;
+        total = min_u64(LENGTH_LIMIT, total + min_u64(LENGTH_LIMIT, sizes[i]));
+    }
+    input->size = total;
+    return input->region || (total < LENGTH_LIMIT && input->offset < LENGTH_LIMIT) ||
+           FAIL(error, ERROR_TOO_LARGE, "the input's range overflows");
+}
+
+bool input_describe(struct input *input, struct error *error) {
+    struct tiler *tiler = &input->job->tiler;
+    bool is_stream = !input->is_batch && is_inline(input) && input->size == SIZE_UNKNOWN;
+    if (!input->is_batch) {
+        input->only_item[0] = is_stream ? 0 : input->size;
+        input->table = input->only_item;
+    }
+    if (!is_stream && !place_items(input, error))
+        return false;
+    const struct memory *memory = input->region ? &input->region->memory : NULL;
+    tiler->items = (struct items){
+        .count = input->item_count,
+        .sizes = input->table,
+        .offsets = input->table + input->item_count,
+        .extent = memory ? memory->import.size : LENGTH_LIMIT,
+        .alignment =
+            memory && memory_residence(memory) == IN_DEVICE_MEMORY ? dtype_size(tiler->dtype) : 1,
+        .is_open = is_stream,
+    };
+    if (!input->is_batch)
+        return tiler_check_item(tiler, 0, error);
+    for (uint64_t i = 0; i < input->item_count && !input->has_bad_items; i++)
+        input->has_bad_items = !tiler_item_is_sound(tiler, i);
+    return true;
+}
+
+void input_begin(struct input *input, struct device *device) {
+    input->device = device;
+    if (input->region) {
+        const struct memory *memory = &input->region->memory;
+        input->whole.view =
+            (struct view){memory->import.address, 0, memory->import.size, memory_residence(memory)};
+    }
+    if (input->region || (input->fd >= 0 && input->size == 0)) {
+        input->whole.is_ready = true;
+        job_add_block(input->job, &input->whole);
+    }
+    if (!is_inline(input))
+        job_end_input(input->job);
+}
+
+struct input_block *input_add_block(struct input *input, uint64_t start, uint64_t capacity,
+                                    struct error *error) {
+    struct error ignored;
+    error = input->held_blocks < 2 ? error : &ignored;
+    uint8_t *staging = input->fd >= 0 && capacity <= STAGING_BLOCK_BYTES
+                           ? device_take_staging(input->device)
+                           : NULL;
+    uint64_t own = staging ? 0 : capacity;
+    if (!user_take_memory(user_of(input), own, error))
+        return NULL;
+    struct input_block *block = malloc(sizeof *block + own);
+    if (!block) {
+        quota_return(&user_of(input)->memory, own);
+        if (staging)
+            device_return_staging(input->device, staging);
+        (void)FAIL_NO_MEMORY(error);
+        return NULL;
+    }
+    uint8_t *memory = staging ? staging : (uint8_t *)(block + 1);
+    *block = (struct input_block){
+        .block.view = {memory, start, start, staging ? IN_PINNED_MEMORY : IN_PAGEABLE_MEMORY},
+        .memory = memory,
+        .capacity = capacity,
+        .input = input,
+    };
+    input->last = block;
+    input->held_bytes += capacity;
+    input->held_blocks++;
+    job_add_block(input->job, &block->block);
+    return block;
+}
+
+void input_free_blocks(struct input *input, struct block_list *blocks) {
+    for (struct block *each = TAILQ_FIRST(blocks), *next = NULL; each; each = next) {
+        next = TAILQ_NEXT(each, link);
+        if (each == &input->whole)
+            continue;
+        struct input_block *block = CONTAINER_OF(each, struct input_block, block);
+        if (each->view.residence == IN_PINNED_MEMORY)
+            device_return_staging(input->device, block->memory);
+        else
+            quota_return(&user_of(input)->memory, block->capacity);
+        input->held_bytes -= block->capacity;
+        input->held_blocks--;
+        free(block);
+    }
+}

@@ -1,0 +1,71 @@
+/* Turns a job's input, wherever it is, into items and blocks for the scheduler. input.c has what
+ * all sources share, input_inline.c the bytes that come over the socket, input_file.c files. */
+#pragma once
+
+#include "daemon/region.h"
+
+struct input {
+    struct request *request;
+    struct job *job;
+    struct device *device; /* once the job has begun */
+    atomic_bool is_abandoned;
+
+    /* The source is the region, or else the file, or else the socket. */
+    struct region *region;
+    int fd;
+    uint64_t offset;
+    uint64_t size; /* of all items; SIZE_UNKNOWN for a stream */
+
+    bool is_batch, has_bad_items;
+    uint64_t item_count;
+    uint64_t *table; /* the items' sizes, then their offsets */
+    uint64_t table_size, table_received;
+    uint64_t only_item[2];
+
+    bool has_more;      /* `write` frames follow */
+    uint64_t received;  /* from the socket, or asked of the file */
+    struct block whole; /* the region, or an empty input */
+    struct input_block *last;
+    uint64_t held_bytes;
+    int held_blocks;
+};
+
+/* Even after a failure, call input_done. */
+bool input_init(struct input *input, struct request *request, struct job *job,
+                struct incoming *incoming, struct error *error);
+void input_done(struct input *input);
+
+/* Gives the job its items, once a batch's table has arrived. */
+bool input_describe(struct input *input, struct error *error);
+
+/* May block. True if the source is no file. */
+bool input_check_file(const struct input *input, struct error *error);
+
+/* The job is about to start on this device. */
+void input_begin(struct input *input, struct device *device);
+
+/* Keeps a file's blocks coming. Call when the job has given some back. */
+bool input_read_ahead(struct input *input, struct error *error);
+void input_free_blocks(struct input *input, struct block_list *blocks);
+
+/* False with no error if there is no room for now. */
+bool input_room(struct input *input, uint64_t payload_left, struct iovec *room,
+                struct error *error);
+/* Returns whether that completed a batch's table. */
+bool input_take(struct input *input, uint64_t size);
+bool input_end_payload(struct input *input, struct error *error);
+
+/* For the three files alone. */
+struct input_block {
+    struct block block;
+    uint8_t *memory;
+    uint64_t capacity;
+    struct input *input;
+    struct request_errand reading;
+    struct error error;
+};
+
+/* Adds a block for the job's bytes from `start` on. Two are enough to go on, so beyond that a lack
+ * of memory is no error: the result is then null with no error set. */
+struct input_block *input_add_block(struct input *input, uint64_t start, uint64_t capacity,
+                                    struct error *error);

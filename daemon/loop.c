@@ -1,0 +1,92 @@
+#include "daemon/loop.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "daemon/connection.h"
+
+/* A loop's thread gives up on a tile sooner than a worker does. */
+enum {
+    LOOP_PATIENCE = 1 << 14
+};
+
+static void end_if_drained(struct loop *loop) {
+    if (loop->is_draining && loop->load == 0)
+        mailbox_close(&loop->mailbox);
+}
+
+void loop_release(struct loop *loop) {
+    loop->load--;
+    if (loop->config->private_fd)
+        _exit(EXIT_SUCCESS); /* its client is waiting, and the kernel cleans up faster */
+    end_if_drained(loop);
+}
+
+static void visit_connections(struct loop *loop, void (*visit)(struct connection *connection)) {
+    struct connection *connection = LIST_FIRST(&loop->connections);
+    for (struct connection *next = NULL; connection; connection = next) {
+        next = LIST_NEXT(connection, link);
+        visit(connection);
+    }
+}
+
+static void on_drain(struct letter *letter) {
+    struct loop *loop = CONTAINER_OF(letter, struct loop, drain);
+    loop->is_draining = true;
+    visit_connections(loop, connection_attend);
+    end_if_drained(loop);
+}
+
+static void on_abort(struct letter *letter) {
+    visit_connections(CONTAINER_OF(letter, struct loop, abort), connection_abort);
+}
+
+void loop_drain(struct loop *loop) {
+    mailbox_post(&loop->mailbox, &loop->drain);
+}
+
+void loop_abort(struct loop *loop) {
+    mailbox_post(&loop->mailbox, &loop->abort);
+}
+
+bool loop_adopt(struct loop *loop, int socket, struct peer peer) {
+    struct connection *connection = connection_new(loop, socket, peer);
+    if (!connection)
+        return false;
+    loop->load++;
+    mailbox_post(&loop->mailbox, &connection->arrival);
+    return true;
+}
+
+static void *run(void *context) {
+    struct loop *loop = context;
+    uv_run(&loop->uv, UV_RUN_DEFAULT);
+    mailbox_post(loop->farewell_to, &loop->farewell);
+    return NULL;
+}
+
+bool loop_start(struct loop *loop, struct error *error) {
+    loop->drain.open = on_drain;
+    loop->abort.open = on_abort;
+    loop->slot.driver = &cpu_driver;
+    if (!cpu_driver.equip(&loop->slot, FULL_SLOT_BYTES, error))
+        return false;
+    loop->slot.patience = LOOP_PATIENCE;
+    loop->bench = (struct bench){&loop->slot, malloc(TILE_SEGMENT_LIMIT * sizeof(struct segment))};
+    int status = loop->bench.segments ? uv_loop_init(&loop->uv) : UV_ENOMEM;
+    if (status == 0)
+        status = mailbox_init(&loop->mailbox, &loop->uv);
+    if (status == 0)
+        status = -pthread_create(&loop->thread, NULL, run, loop);
+    if (status != 0)
+        return FAIL(error, ERROR_INTERNAL, "cannot start a loop: %s", uv_strerror(status));
+    (void)pthread_setname_np(loop->thread, "loop");
+    return true;
+}
+
+void loop_join(struct loop *loop) {
+    pthread_join(loop->thread, NULL);
+    uv_loop_close(&loop->uv);
+    cpu_driver.strip(&loop->slot);
+    free(loop->bench.segments);
+}

@@ -1,0 +1,39 @@
+/* A thread with a libuv loop, which owns some of the connections. */
+#pragma once
+
+#include "daemon/config.h"
+#include "daemon/scheduler/scheduler.h"
+#include "daemon/user.h"
+
+struct loop {
+    const struct config *config;
+    struct scheduler *scheduler;
+    uv_loop_t uv;
+    struct mailbox mailbox;
+    pthread_t thread;
+    LIST_HEAD(, connection) connections;
+    atomic_int load; /* connections, counting those still in the mailbox */
+    bool is_draining;
+
+    /* Where tiny jobs run. */
+    struct slot slot;
+    struct bench bench;
+
+    struct letter drain, abort;
+    /* Posted when the thread is about to end. */
+    struct mailbox *farewell_to;
+    struct letter farewell;
+};
+
+/* The caller has set `config`, `scheduler` and the farewell. */
+bool loop_start(struct loop *loop, struct error *error);
+void loop_join(struct loop *loop);
+
+/* Any thread may call these three. A draining loop refuses new requests, and ends when the others
+ * are answered; aborting fails those. */
+bool loop_adopt(struct loop *loop, int socket, struct peer peer);
+void loop_drain(struct loop *loop);
+void loop_abort(struct loop *loop);
+
+/* Called for each connection that was adopted, once it is freed. */
+void loop_release(struct loop *loop);

@@ -1,0 +1,136 @@
+/* Hands jobs to worker threads tile by tile, in turns: first among clients, then among each one's
+ * jobs. It knows nothing of sockets. A job's owner feeds it input and collects its results. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "gpu/piece.h"
+#include "gpu/seat.h"
+#include "gpu/tiler.h"
+
+enum {
+    LANE_COUNT = GPU_LIMIT + 1
+};
+
+/* Part of a job's input. Each begins with the last tiler_overlap bytes of the one before it. */
+struct block {
+    TAILQ_ENTRY(block) link;
+    struct view view;
+    bool is_ready;
+    int shares;
+};
+TAILQ_HEAD(block_list, block);
+
+/* A job's part of one tile. */
+struct share {
+    TAILQ_ENTRY(share) link;
+    struct job *job;
+    struct block *block;
+    struct cursor start;
+    struct piece_order order;
+    union carry carry; /* that its selection began with */
+    bool is_selected;
+    bool is_abandoned;   /* its job no longer lists it; its worker frees it */
+    struct piece *piece; /* once it is finished */
+};
+TAILQ_HEAD(share_list, share);
+
+/* One client's runnable jobs on one device. */
+struct flow {
+    TAILQ_ENTRY(flow) link;
+    TAILQ_HEAD(, job) jobs;
+    struct customer *customer;
+    bool is_queued;
+};
+
+struct customer {
+    struct scheduler *scheduler;
+    struct flow flows[LANE_COUNT];
+    uint64_t uncollected_bytes;
+};
+
+struct job {
+    /* The owner sets these, and the tiler's items, after job_init and before job_start. */
+    struct seat seat;
+    bool is_strict; /* see struct piece_order */
+    bool is_small;  /* it may share a launch with other jobs */
+    /* Says that job_collect has news. Any thread calls it, under the scheduler's lock. */
+    void (*wake)(struct job *job);
+
+    struct customer *customer;
+    struct recipe recipe;
+    enum cuts_form form;
+
+    /* The scheduler's lock guards the rest. */
+    struct tiler tiler;
+    struct block_list blocks;
+    struct share_list shares; /* in the order of the input */
+    TAILQ_ENTRY(job) link;
+    bool is_started, is_queued, has_all_input;
+    int running;
+    uint64_t advice; /* the latest tile's */
+    union carry carry;
+    pthread_cond_t selected;
+    struct error error;
+};
+
+/* A device's queue and its workers, which start with its first job. */
+struct lane {
+    struct scheduler *scheduler;
+    struct device *device;
+    TAILQ_HEAD(, flow) flows;
+    pthread_cond_t has_work;
+    struct worker *workers;
+    int worker_count;
+};
+
+struct scheduler {
+    struct pool *pool;
+    pthread_mutex_t lock;
+    struct lane lanes[LANE_COUNT];
+    bool is_stopping;
+};
+
+/* Where a thread runs tiles. */
+struct bench {
+    struct slot *slot;
+    struct segment *segments; /* TILE_SEGMENT_LIMIT of them */
+};
+
+void scheduler_init(struct scheduler *scheduler, struct pool *pool);
+/* Every job must be over. */
+void scheduler_done(struct scheduler *scheduler);
+
+void customer_init(struct customer *customer, struct scheduler *scheduler);
+
+void job_init(struct job *job, struct customer *customer, const struct recipe *recipe,
+              enum cuts_form form);
+
+/* With a bench, the caller's thread runs the first tile there and then, and `wake` is not called
+ * for it. That is for tiny jobs on the CPU. */
+void job_start(struct job *job, const struct bench *bench);
+
+void job_add_block(struct job *job, struct block *block);
+/* Makes a block ready, up to byte `end` of the job. It may grow again while it is the last. */
+void job_fill_block(struct job *job, struct block *block, uint64_t end);
+/* Also closes open items, whose size the owner has filled in by now. */
+void job_end_input(struct job *job);
+
+/* Stops the job, unless it has failed already. Does not call `wake`. */
+void job_fail(struct job *job, const struct error *error);
+
+struct harvest {
+    struct share_list shares; /* finished ones, in order; free each and its piece */
+    struct block_list blocks; /* that the job no longer needs */
+    bool has_more;            /* finished shares were left behind */
+    bool has_ended;           /* it has failed, or these are its last shares */
+    bool is_idle;             /* no worker touches it */
+    struct error error;
+};
+
+/* Takes shares until they hold at least `bytes` of results. A client whose results stay uncollected
+ * gets no more tiles. */
+void job_collect(struct job *job, uint64_t bytes, struct harvest *harvest);
+
+/* Once the job has ended and is idle, hands back its remaining blocks. */
+void job_done(struct job *job, struct block_list *blocks);

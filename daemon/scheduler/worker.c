@@ -1,0 +1,178 @@
+#include "daemon/scheduler/worker.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/pipeline.h"
+#include "protocol/placement.h"
+
+/* Bounds a piece whose cuts must be listed one by one, however dense they are. */
+enum {
+    STRICT_ENDS_LIMIT = 1 << 20
+};
+
+struct worker {
+    struct lane *lane;
+    struct bench bench;
+    pthread_t thread;
+};
+
+/* What came of a tile. */
+struct outcome {
+    struct piece *pieces[JOBS_PER_TILE];
+    struct error error;
+};
+
+/* Only the first share can continue an input, and only the last can leave one unfinished. */
+static bool select_in_order(struct scheduler *scheduler, struct slot *slot,
+                            struct assignment *assignment, struct error *error) {
+    struct share *first = assignment->shares[0];
+    struct share *last = assignment->shares[assignment->share_count - 1];
+    pthread_mutex_lock(&scheduler->lock);
+    while (!first->is_abandoned && TAILQ_PREV(first, share_list, link) &&
+           !TAILQ_PREV(first, share_list, link)->is_selected)
+        pthread_cond_wait(&first->job->selected, &scheduler->lock);
+    bool is_moot = first->is_abandoned && first == last;
+    union carry carry = first->carry = first->job->carry;
+    pthread_mutex_unlock(&scheduler->lock);
+    if (is_moot || !pipeline_select(slot, &assignment->tile, &carry, error))
+        return false;
+
+    pthread_mutex_lock(&scheduler->lock);
+    if (!last->is_abandoned)
+        last->job->carry = carry;
+    for (int i = 0; i < assignment->share_count; i++) {
+        assignment->shares[i]->is_selected = true;
+        pthread_cond_broadcast(&assignment->shares[i]->job->selected);
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+    return true;
+}
+
+static void make_pieces(struct assignment *assignment, struct outcome *outcome) {
+    struct tile *tile = &assignment->tile;
+    for (int i = 0; i < assignment->share_count; i++) {
+        const struct piece_order *order = &assignment->shares[i]->order;
+        uint64_t count = piece_count_cuts(tile, order);
+        if (order->is_strict && order->form == CUTS_ENDS &&
+            tile_weigh(tile, count, STRICT_ENDS_LIMIT)) {
+            tile_refuse(tile, tile->advice);
+            return;
+        }
+        outcome->pieces[i] = piece_new(tile, order, count);
+        if (!outcome->pieces[i])
+            (void)FAIL_NO_MEMORY(&outcome->error);
+    }
+}
+
+static void compute(struct scheduler *scheduler, struct slot *slot, struct assignment *assignment,
+                    struct outcome *outcome) {
+    struct tile *tile = &assignment->tile;
+    if (pipeline_mark(slot, tile, &outcome->error) && !tile->is_refused &&
+        (!traits_of(tile->recipe).is_chained ||
+         select_in_order(scheduler, slot, assignment, &outcome->error)))
+        make_pieces(assignment, outcome);
+}
+
+static void settle_share(struct share *share, const struct tile *tile, struct piece *piece,
+                         const struct error *error) {
+    struct job *job = share->job;
+    job->running--;
+    if (error->code && !share->is_abandoned)
+        queue_fail(job, error);
+    if (!share->is_abandoned)
+        job->advice = tile->advice;
+    if (tile->is_refused && !share->is_abandoned) {
+        job->tiler.cursor = share->start;
+        if (share->is_selected)
+            job->carry = share->carry;
+        queue_abandon(job, share);
+    }
+    if (share->is_abandoned) {
+        share->block->shares--;
+        free(piece);
+        free(share);
+    } else {
+        queue_finish_share(share, piece);
+    }
+    queue_update(job);
+}
+
+void worker_run_here(struct job *job, const struct bench *bench) {
+    struct scheduler *scheduler = job->customer->scheduler;
+    struct assignment assignment;
+    if (!queue_cut_job(job, bench, &assignment))
+        return;
+    struct outcome outcome = {0};
+    pthread_mutex_unlock(&scheduler->lock);
+    compute(scheduler, bench->slot, &assignment, &outcome);
+    pthread_mutex_lock(&scheduler->lock);
+    settle_share(assignment.shares[0], &assignment.tile, outcome.pieces[0], &outcome.error);
+}
+
+static void run_on_device(struct worker *worker, struct assignment *assignment,
+                          struct outcome *outcome) {
+    struct lane *lane = worker->lane;
+    if (device_hold(lane->device, 0, &outcome->error)) {
+        compute(lane->scheduler, worker->bench.slot, assignment, outcome);
+        device_let_go(lane->device);
+    }
+    if (outcome->error.code == ERROR_DEVICE_FAILED)
+        pool_drop(lane->scheduler->pool, lane->device, &outcome->error);
+}
+
+static void *work(void *context) {
+    struct worker *worker = context;
+    struct scheduler *scheduler = worker->lane->scheduler;
+    pthread_mutex_lock(&scheduler->lock);
+    while (!scheduler->is_stopping) {
+        struct assignment assignment;
+        if (!queue_cut_next(worker->lane, &worker->bench, &assignment)) {
+            pthread_cond_wait(&worker->lane->has_work, &scheduler->lock);
+            continue;
+        }
+        struct outcome outcome = {0};
+        pthread_mutex_unlock(&scheduler->lock);
+        run_on_device(worker, &assignment, &outcome);
+        pthread_mutex_lock(&scheduler->lock);
+        for (int i = 0; i < assignment.share_count; i++) {
+            struct job *job = assignment.shares[i]->job;
+            settle_share(assignment.shares[i], &assignment.tile, outcome.pieces[i], &outcome.error);
+            job->wake(job);
+        }
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+    return NULL;
+}
+
+bool workers_start(struct lane *lane, struct device *device, struct error *error) {
+    if (lane->worker_count > 0)
+        return true;
+    lane->device = device;
+    if (!lane->workers)
+        lane->workers = calloc((size_t)device->slot_count, sizeof *lane->workers);
+    while (lane->workers && lane->worker_count < device->slot_count) {
+        struct worker *worker = &lane->workers[lane->worker_count];
+        *worker = (struct worker){
+            .lane = lane,
+            .bench = {&device->slots[lane->worker_count],
+                      malloc(TILE_SEGMENT_LIMIT * sizeof(struct segment))},
+        };
+        if (!worker->bench.segments || pthread_create(&worker->thread, NULL, work, worker) != 0) {
+            free(worker->bench.segments);
+            break;
+        }
+        (void)pthread_setname_np(worker->thread,
+                                 device->number == PLACE_CPU ? "cpu worker" : "gpu worker");
+        lane->worker_count++;
+    }
+    return lane->worker_count > 0 || FAIL(error, ERROR_NO_MEMORY, "cannot start a worker thread");
+}
+
+void workers_join(struct lane *lane) {
+    for (int i = 0; i < lane->worker_count; i++) {
+        pthread_join(lane->workers[i].thread, NULL);
+        free(lane->workers[i].bench.segments);
+    }
+    free(lane->workers);
+}

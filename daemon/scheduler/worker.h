@@ -1,0 +1,12 @@
+/* Runs tiles. Private to this folder; call with the lock held. */
+#pragma once
+
+#include "daemon/scheduler/queue.h"
+
+/* Starts a thread for each slot of the device, unless the lane has them. */
+bool workers_start(struct lane *lane, struct device *device, struct error *error);
+/* Call without the lock, once the scheduler is stopping. */
+void workers_join(struct lane *lane);
+
+/* Runs a job's next tile in the calling thread. Lets go of the lock meanwhile. */
+void worker_run_here(struct job *job, const struct bench *bench);

@@ -1,0 +1,184 @@
+#include "daemon/server.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "daemon/listener.h"
+#include "daemon/log.h"
+#include "daemon/loop.h"
+#include "daemon/upkeep.h"
+
+enum {
+    LOOP_LIMIT = 8,
+    /* After the drain, how long a blocked read or a hung GPU may delay the exit. */
+    GRACE_SECONDS = 3,
+};
+
+static const int stop_signals[] = {SIGTERM, SIGINT};
+
+struct server {
+    const struct config *config;
+    struct pool pool;
+    struct scheduler scheduler;
+    struct user_list users;
+    struct upkeep upkeep;
+
+    uv_loop_t uv;
+    struct mailbox mailbox;
+    struct listener listeners[LISTENER_LIMIT];
+    int listener_count;
+    struct loop loops[LOOP_LIMIT];
+    int loop_count, running_loops;
+    uv_signal_t signals[COUNT_OF(stop_signals)];
+    uv_timer_t drain_timer;
+    bool is_draining;
+};
+
+static bool adopt(struct server *server, int socket) {
+    struct peer peer;
+    if (!peer_identify(&server->users, server->config, socket, &peer))
+        return false;
+    struct loop *idlest = &server->loops[0];
+    for (int i = 1; i < server->loop_count; i++)
+        if (server->loops[i].load < idlest->load)
+            idlest = &server->loops[i];
+    return loop_adopt(idlest, socket, peer);
+}
+
+static void on_client(void *server, int socket) {
+    if (!adopt(server, socket))
+        close(socket);
+}
+
+static void close_listeners(struct server *server) {
+    while (server->listener_count > 0)
+        listener_close(&server->listeners[--server->listener_count]);
+}
+
+static void exit_now(int signal) {
+    (void)signal;
+    _exit(EXIT_SUCCESS);
+}
+
+static void limit_the_wait(void) {
+    (void)signal(SIGALRM, exit_now);
+    alarm(GRACE_SECONDS);
+}
+
+static void on_drain_timeout(uv_timer_t *timer) {
+    struct server *server = timer->data;
+    log_line("failing the requests that are left");
+    for (int i = 0; i < server->loop_count; i++)
+        loop_abort(&server->loops[i]);
+    limit_the_wait();
+}
+
+/* A second signal ends the drain early. */
+static void on_signal(uv_signal_t *handle, int number) {
+    (void)number;
+    struct server *server = handle->data;
+    uv_timer_start(&server->drain_timer, on_drain_timeout,
+                   server->is_draining ? 0 : server->config->drain_timeout_ms, 0);
+    if (server->is_draining)
+        return;
+    server->is_draining = true;
+    close_listeners(server);
+    for (int i = 0; i < server->loop_count; i++)
+        loop_drain(&server->loops[i]);
+    log_line("draining");
+}
+
+static void on_farewell(struct letter *letter) {
+    struct loop *loop = CONTAINER_OF(letter, struct loop, farewell);
+    struct server *server = CONTAINER_OF(loop->farewell_to, struct server, mailbox);
+    if (--server->running_loops == 0)
+        uv_stop(&server->uv);
+}
+
+static bool start_loops(struct server *server, struct error *error) {
+    const struct config *config = server->config;
+    int wanted = config->private_fd ? 1 : (int)min_u64(LOOP_LIMIT, max_u64(2, config->threads / 2));
+    for (; server->loop_count < wanted; server->loop_count++) {
+        struct loop *loop = &server->loops[server->loop_count];
+        *loop = (struct loop){.config = config,
+                              .scheduler = &server->scheduler,
+                              .farewell_to = &server->mailbox,
+                              .farewell.open = on_farewell};
+        if (!loop_start(loop, error))
+            return false;
+    }
+    server->running_loops = wanted;
+    return true;
+}
+
+static bool bind_listeners(struct server *server, struct error *error) {
+    const struct config *config = server->config;
+    int wanted = config->private_fd ? 0 : (int)max_u64(1, (uint64_t)config->listen.count);
+    for (; server->listener_count < wanted; server->listener_count++) {
+        struct listener *listener = &server->listeners[server->listener_count];
+        if (!listener_bind(listener, config->listen.texts[server->listener_count], error))
+            return false;
+        listener->on_client = on_client;
+        listener->context = server;
+    }
+    return true;
+}
+
+static bool start(struct server *server, struct error *error) {
+    int status = uv_loop_init(&server->uv);
+    if (status != 0 || (status = mailbox_init(&server->mailbox, &server->uv)) != 0)
+        return FAIL(error, ERROR_INTERNAL, "cannot start a loop: %s", uv_strerror(status));
+    uv_timer_init(&server->uv, &server->drain_timer);
+    server->drain_timer.data = server;
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+        uv_signal_init(&server->uv, &server->signals[i]);
+        server->signals[i].data = server;
+        uv_signal_start(&server->signals[i], on_signal, stop_signals[i]);
+    }
+    if (!bind_listeners(server, error) || !start_loops(server, error))
+        return false;
+    upkeep_start(&server->upkeep, &server->uv, &server->pool, server->config->idle_release_ms);
+    if (server->config->private_fd)
+        return adopt(server, (int)server->config->private_fd) ||
+               FAIL(error, ERROR_BAD_PARAMETER, "the descriptor for --private is not a socket");
+    pool_probe(&server->pool);
+    for (int i = 0; i < server->listener_count; i++)
+        listener_start(&server->listeners[i], &server->uv);
+    return true;
+}
+
+static void finish(struct server *server) {
+    limit_the_wait();
+    for (int i = 0; i < server->loop_count; i++)
+        loop_join(&server->loops[i]);
+    upkeep_stop(&server->upkeep);
+    users_done(&server->users);
+    scheduler_done(&server->scheduler);
+    pool_done(&server->pool);
+    alarm(0);
+}
+
+bool server_run(const struct config *config, const struct driver *gpu_driver, struct error *error) {
+    static struct server server;
+    server.config = config;
+    struct pool_options options = {
+        .driver = gpu_driver,
+        .devices = config->devices,
+        .min_device_memory = config->min_device_memory,
+        .tile_bytes = config->tile_size,
+        .threads = (int)config->threads,
+        .use_all_gpus = config->use_all_gpus,
+        .log = log_line,
+    };
+    if (!pool_init(&server.pool, &options, error))
+        return false;
+    scheduler_init(&server.scheduler, &server.pool);
+    if (!start(&server, error)) {
+        close_listeners(&server);
+        return false;
+    }
+    uv_run(&server.uv, UV_RUN_DEFAULT);
+    finish(&server);
+    return true;
+}

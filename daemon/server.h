@@ -1,0 +1,8 @@
+/* The main thread: accepts clients, deals them out to the loops, and stops on a signal. */
+#pragma once
+
+#include "daemon/config.h"
+#include "gpu/driver.h"
+
+/* Returns once the daemon has drained, or at once if it cannot start. */
+bool server_run(const struct config *config, const struct driver *gpu_driver, struct error *error);
