@@ -2,3 +2,5 @@ cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()
   subdir_done()
 endif
+
+subdir('client')

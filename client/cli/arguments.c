@@ -124,15 +124,15 @@ static bool set_common(struct arguments *arguments, enum option_id id, const cha
     }
 }
 
-static int set_option(struct arguments *arguments, int id, const char *text) {
-    if (id < OPTION_COUNT)
-        return set_common(arguments, (enum option_id)id, text)
-                   ? 0
-                   : complain(EXIT_USAGE, "--%s cannot be '%s'\n  --%s %s  %s", common[id].name,
-                              text, common[id].name, common[id].value, common[id].help);
-    const char *name = arguments->method->params[id - OPTION_COUNT].name;
-    return gpuchunk_options_set_text(arguments->options, name, text) < 0 ? complain_of_library(NULL)
-                                                                         : 0;
+static int set_option(struct arguments *arguments, int id, const char *name, const char *text) {
+    if (id >= OPTION_COUNT)
+        return gpuchunk_options_set_text(arguments->options, name, text) < 0
+                   ? complain_of_library(NULL)
+                   : 0;
+    if (set_common(arguments, (enum option_id)id, text))
+        return 0;
+    return complain(EXIT_USAGE, "--%s cannot be '%s'\n  --%s %s  %s", name, text, name,
+                    common[id].value, common[id].help);
 }
 
 static void list_options(const struct arguments *arguments, struct option *list) {
@@ -154,15 +154,15 @@ int arguments_parse(struct arguments *arguments, int argc, char **argv) {
 
     struct option list[OPTION_COUNT + PARAM_LIMIT + 1] = {0};
     list_options(arguments, list);
-    for (int found; (found = getopt_long(argc, argv, ":h", list, NULL)) != -1;) {
+    for (int found, at = 0; (found = getopt_long(argc, argv, ":h", list, &at)) != -1;) {
         if (found == ':')
             return complain(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
         if (found == '?')
             return optopt > 0 && optopt < FIRST_OPTION_VALUE
                        ? complain(EXIT_USAGE, "unknown option '-%c'", optopt)
                        : complain(EXIT_USAGE, "unknown option '%s'", argv[optind - 1]);
-        int status =
-            set_option(arguments, found == 'h' ? OPTION_HELP : found - FIRST_OPTION_VALUE, optarg);
+        int id = found == 'h' ? OPTION_HELP : found - FIRST_OPTION_VALUE;
+        int status = set_option(arguments, id, list[at].name, optarg);
         if (status != 0)
             return status;
     }

@@ -1,0 +1,70 @@
+"""Runs `gpuchunk` from PATH against a daemon of the tests' own."""
+
+import json
+import os
+import subprocess
+import tempfile
+
+import numpy as np
+import pytest
+
+
+class Command:
+    """The program, with the daemon's addresses."""
+
+    def __init__(self, local, tcp):
+        self.tcp = tcp
+        self.env = {**os.environ, "GPUCHUNK_ADDRESS": local}
+
+    def start(self, *arguments, **options):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        words = ["gpuchunk", *map(str, arguments)]
+        return subprocess.Popen(words, **{"env": self.env, **pipes, **options})
+
+    def run(self, *arguments, data=b"", status=0, **options):
+        """Returns stdout and stderr."""
+        with self.start(*arguments, **options) as process:
+            out, err = process.communicate(None if "stdin" in options else data, timeout=120)
+        assert process.returncode == status, err
+        assert bool(err) == bool(status), err
+        return (out or b"").decode(), err.decode(errors="replace")
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--format", "json", **options)[0])
+
+    def ends(self, *arguments, **options):
+        return [chunk["end"] for chunk in self.json("window", *arguments, **options)["chunks"]]
+
+    def refusal(self, *arguments, status=1, **options):
+        """The message of a run that fails and prints nothing else."""
+        out, err = self.run(*arguments, status=status, **options)
+        assert out == ""
+        return err
+
+
+@pytest.fixture(scope="session")
+def gpuchunk():
+    with tempfile.TemporaryDirectory() as folder:
+        local = f"unix:{folder}/socket"
+        listen = ["--listen", local, "--listen", "tcp:127.0.0.1:0", "--allow-plain-tcp"]
+        with subprocess.Popen(["gpuchunkd", *listen], stderr=subprocess.PIPE, text=True) as daemon:
+            try:
+                lines = (line for line in daemon.stderr if "listening on " in line)
+                tcp = min(next(lines).split()[-1] for _ in range(2))
+                yield Command(local, tcp)
+            finally:
+                daemon.terminate()
+                log = daemon.communicate()[1]
+        assert daemon.returncode == 0, log
+
+
+@pytest.fixture
+def spikes():
+    """Makes zeros with spikes, which `window` cuts at exactly the given ends."""
+
+    def make(ends, dtype="f8"):
+        samples = np.zeros(ends[-1], dtype)
+        samples[np.array(ends[:-1], int) - 1] = 100
+        return samples
+
+    return make

@@ -1,0 +1,56 @@
+/* A real daemon, seeded input, and checks on results. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <gpuchunk.h>
+#include <sys/types.h>
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+#define assert_ok(call) check_ok(call, #call)
+void check_ok(int status, const char *call);
+/* The call failed with this code, and its message holds `words`. */
+void assert_fails(int status, const char *code, const char *words);
+
+struct daemon {
+    pid_t pid;
+    char folder[32];
+    char local[64], tcp[64]; /* its addresses */
+};
+
+/* Runs gpuchunkd from PATH. `tile_size` is NULL for the default. */
+void daemon_start(struct daemon *daemon, const char *tile_size);
+/* With SIGTERM, fails unless it exits with 0. */
+void daemon_stop(struct daemon *daemon, int signal_number);
+
+/* A daemon and a client on each of its addresses, for a whole group of tests. */
+extern struct fixture {
+    struct daemon daemon;
+    gpuchunk_client *local, *tcp;
+} fixture;
+
+int set_up_small_tiles(void **state);
+int set_up_default_tiles(void **state);
+int tear_down(void **state);
+
+/* Lists a test once for each device. Its state is that device's name. */
+#define ON_DEVICE(test, device)                                                                    \
+    { #test " on " device, test, NULL, NULL, device }
+#define ON_EACH_DEVICE(test) ON_DEVICE(test, "cpu"), ON_DEVICE(test, "gpu")
+
+/* Options for `window`. Skips the test if it wants a GPU and there is none. */
+gpuchunk_options *window_on(const char *device);
+
+uint64_t next_random(uint64_t *state);
+/* Stretches of noise, where most samples are cut, between stretches with rare spikes. */
+float *make_samples(size_t count, uint64_t seed);
+int make_file(const void *bytes, size_t size, size_t offset);
+gpuchunk_input floats(const float *samples, size_t count);
+gpuchunk_result *run_ok(gpuchunk_client *client, const gpuchunk_options *options,
+                        gpuchunk_input input);
+void assert_same_ends(const gpuchunk_result *result, const gpuchunk_result *expected);

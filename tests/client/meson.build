@@ -1,0 +1,40 @@
+client_test_env = environment()
+client_test_env.prepend('PATH', meson.project_build_root() / 'daemon', meson.current_build_dir())
+
+client_harness = static_library('client-harness', 'harness.c', dependencies: [cmocka, gpuchunk_dep])
+
+client_example = executable(
+  'gpuchunk-example',
+  custom_target(
+    input: meson.project_source_root() / 'docs/c-library.md',
+    output: 'example.c',
+    command: ['sed', '-n', '/^#include <gpuchunk.h>/,/^}/p', '@INPUT@'],
+    capture: true,
+  ),
+  c_args: '-pedantic',
+  override_options: 'c_std=c99',
+  include_directories: '../../client',
+  link_with: libgpuchunk,
+)
+
+client_tests = ['connect', 'errors', 'example', 'jobs', 'matrix', 'replies']
+# Sanitizers would take minutes over its 4 GiB inputs.
+if get_option('b_sanitize') == 'none'
+  client_tests += 'large'
+endif
+
+foreach name : client_tests
+  test(
+    'client-' + name,
+    executable(
+      'test_client_' + name,
+      'test_@0@.c'.format(name),
+      link_with: client_harness,
+      dependencies: [cmocka, gpuchunk_dep, protocol],
+    ),
+    depends: [gpuchunkd, client_example],
+    env: client_test_env,
+    suite: 'client',
+    timeout: 300,
+  )
+endforeach
