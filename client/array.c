@@ -13,7 +13,7 @@
 #define RECYCLE_FROM (64 * KIB)
 #define RECYCLE_LIMIT (256 * MIB)
 
-static _Atomic(void *) recycled;
+static _Atomic(void *) spares[SPARE_LIMIT];
 
 /* Covers the allocator's header too: a mapping that is split could no longer grow in place. */
 static void ask_for_huge_pages(void *block) {
@@ -57,26 +57,29 @@ void array_free(struct array *array) {
     *array = (struct array){0};
 }
 
-bool array_reserve_recycled(struct array *array, size_t extra) {
-    if (array->capacity < RECYCLE_FROM && array->size + extra >= RECYCLE_FROM) {
-        void *block = atomic_exchange(&recycled, NULL);
-        if (block) {
-            if (array->size > 0)
-                memcpy(block, array->data, array->size);
-            free(array->data);
-            array->data = block;
-            array->capacity = malloc_usable_size(block);
-        }
+bool array_reserve_recycled(struct array *array, size_t extra, enum spare spare) {
+    size_t need = array->size + extra;
+    if (need <= array->capacity)
+        return true;
+    void *block = need >= RECYCLE_FROM ? atomic_exchange(&spares[spare], NULL) : NULL;
+    if (!block || malloc_usable_size(block) < need) {
+        free(block);
+        return array_reserve(array, extra);
     }
-    return array_reserve(array, extra);
+    if (array->size > 0)
+        memcpy(block, array->data, array->size);
+    free(array->data);
+    *array = (struct array){block, array->size, malloc_usable_size(block)};
+    return true;
 }
 
-void array_recycle(struct array *array) {
+void array_recycle(struct array *array, enum spare spare) {
     if (array->capacity >= RECYCLE_FROM && array->size <= RECYCLE_LIMIT)
-        array->data = atomic_exchange(&recycled, array->data);
+        array->data = atomic_exchange(&spares[spare], array->data);
     array_free(array);
 }
 
-void array_drop_recycled(void) {
-    free(atomic_exchange(&recycled, NULL));
+void array_drop_spares(void) {
+    for (enum spare spare = 0; spare < SPARE_LIMIT; spare++)
+        free(atomic_exchange(&spares[spare], NULL));
 }

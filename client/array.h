@@ -20,8 +20,17 @@ bool array_append(struct array *array, const void *bytes, size_t size);
 void array_trim(struct array *array);
 void array_free(struct array *array);
 
-/* Fresh pages cost more than filling them, so the process keeps one large block between results.
- * These are array_reserve and array_free for the arrays that trade in it. */
-bool array_reserve_recycled(struct array *array, size_t extra);
-void array_recycle(struct array *array);
-void array_drop_recycled(void);
+/* Fresh pages cost more than filling them, so the process keeps one large block for each of these
+ * uses, from one job to the next. */
+enum spare {
+    SPARE_CUTS,
+    SPARE_COUNTS,
+    SPARE_LENGTHS,
+    SPARE_OFFSETS,
+    SPARE_LIMIT,
+};
+
+/* array_reserve and array_free, trading in that block. */
+bool array_reserve_recycled(struct array *array, size_t extra, enum spare spare);
+void array_recycle(struct array *array, enum spare spare);
+void array_drop_spares(void);

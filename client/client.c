@@ -113,7 +113,7 @@ void gpuchunk_client_close(gpuchunk_client *client) {
     pthread_cond_destroy(&client->changed);
     pthread_mutex_destroy(&client->lock);
     array_free(&client->inbox.head);
-    array_drop_recycled();
+    array_drop_spares();
     free(client);
 }
 

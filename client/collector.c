@@ -44,7 +44,7 @@ bool collector_begin_piece(struct collector *collector, const struct message *pi
     if (payload_size < tables_size || (payload_size > tables_size && !carries_cuts(collector)))
         return bad_piece("does not match its tables", error);
     collector->arriving = needs_expanding(collector, piece) ? 0 : payload_size - tables_size;
-    return array_reserve_recycled(&collector->stretch.cuts, collector->arriving) ||
+    return array_reserve_recycled(&collector->stretch.cuts, collector->arriving, SPARE_CUTS) ||
            FAIL_NO_MEMORY(error);
 }
 
@@ -72,7 +72,7 @@ static bool expand(struct array *ends, const struct message *piece, const uint64
         uint64_t word_count = bitmap_words(lengths[i]);
         if (bitmap_count(words, word_count) != counts[i])
             return bad_piece("miscounts its bitmap", error);
-        if (!array_reserve_recycled(ends, counts[i] * WORD))
+        if (!array_reserve_recycled(ends, counts[i] * WORD, SPARE_CUTS))
             return FAIL_NO_MEMORY(error);
         ends->size +=
             WORD * bitmap_to_ends(words, word_count, i == 0 ? piece->start : 0, array_end(ends));
@@ -82,12 +82,14 @@ static bool expand(struct array *ends, const struct message *piece, const uint64
 }
 
 /* If the last row's item goes on, the first new row adds to it. */
-static bool append_rows(struct array *column, const uint64_t *rows, uint64_t count, bool goes_on) {
+static bool append_rows(struct array *column, enum spare spare, const uint64_t *rows,
+                        uint64_t count, bool goes_on) {
     if (goes_on && column->size > 0) {
         ((uint64_t *)column->data)[column->size / WORD - 1] += *rows++;
         count--;
     }
-    return array_append(column, rows, count * WORD);
+    return array_reserve_recycled(column, count * WORD, spare) &&
+           array_append(column, rows, count * WORD);
 }
 
 bool collector_end_piece(struct collector *collector, const struct message *piece,
@@ -113,8 +115,8 @@ bool collector_end_piece(struct collector *collector, const struct message *piec
         return bad_piece("overruns the output buffer", error);
 
     bool goes_on = stretch->item + stretch->counts.size / WORD > piece->item;
-    if (!append_rows(&stretch->counts, counts, piece->items, goes_on) ||
-        !append_rows(&stretch->lengths, lengths, piece->items, goes_on))
+    if (!append_rows(&stretch->counts, SPARE_COUNTS, counts, piece->items, goes_on) ||
+        !append_rows(&stretch->lengths, SPARE_LENGTHS, lengths, piece->items, goes_on))
         return FAIL_NO_MEMORY(error);
     stretch->count += totals.count;
     stretch->length += totals.length;
@@ -155,7 +157,7 @@ static bool split_stretch(struct collector *collector, struct stretch *taken) {
     struct stretch next = {.item = collector->next_item, .start = collector->next_start};
     *taken = collector->stretch;
     if (collector->arriving > 0) {
-        if (!array_reserve_recycled(&next.cuts, collector->arriving))
+        if (!array_reserve_recycled(&next.cuts, collector->arriving, SPARE_CUTS))
             return false;
         next.cuts.size = taken->cuts.size - taken->cuts_size;
         memcpy(next.cuts.data, (char *)taken->cuts.data + taken->cuts_size, next.cuts.size);
@@ -173,6 +175,8 @@ gpuchunk_result *collector_take(struct collector *collector, const char *device)
     }
     struct stretch *stretch = &result->stretch;
     array_trim(&stretch->cuts);
+    array_trim(&stretch->counts);
+    array_trim(&stretch->lengths);
     const void *cuts = stretch->cuts.data;
     if (collector->output) {
         cuts = collector->output;
@@ -201,10 +205,10 @@ gpuchunk_result *collector_take(struct collector *collector, const char *device)
 }
 
 static void stretch_done(struct stretch *stretch) {
-    array_free(&stretch->counts);
-    array_free(&stretch->lengths);
+    array_recycle(&stretch->counts, SPARE_COUNTS);
+    array_recycle(&stretch->lengths, SPARE_LENGTHS);
     array_free(&stretch->failures);
-    array_recycle(&stretch->cuts);
+    array_recycle(&stretch->cuts, SPARE_CUTS);
 }
 
 void collector_done(struct collector *collector) {

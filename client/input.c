@@ -66,7 +66,7 @@ static bool read_from_buffer(gpuchunk_job *job, const gpuchunk_input *input, str
     struct iovec *offsets = &job->upload.tables[1];
     *offsets = (struct iovec){(void *)input->offsets, job->upload.tables[0].iov_len};
     if (input->sizes && !input->offsets) {
-        if (!array_reserve(&job->packed_offsets, offsets->iov_len))
+        if (!array_reserve_recycled(&job->packed_offsets, offsets->iov_len, SPARE_OFFSETS))
             return FAIL_NO_MEMORY(error);
         offsets->iov_base = job->packed_offsets.data;
         if (!pack_items(input, offsets->iov_base, &(uint64_t){0}, error))

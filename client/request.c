@@ -34,7 +34,7 @@ void request_free(gpuchunk_job *job) {
     if (job->upload.fd >= 0)
         close(job->upload.fd);
     collector_done(&job->collector);
-    array_free(&job->packed_offsets);
+    array_recycle(&job->packed_offsets, SPARE_OFFSETS);
     array_free(&job->answers);
     free(job);
 }
