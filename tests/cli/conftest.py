@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import tempfile
 
 import numpy as np
 import pytest
@@ -43,19 +42,8 @@ class Command:
 
 
 @pytest.fixture(scope="session")
-def gpuchunk():
-    with tempfile.TemporaryDirectory() as folder:
-        local = f"unix:{folder}/socket"
-        listen = ["--listen", local, "--listen", "tcp:127.0.0.1:0", "--allow-plain-tcp"]
-        with subprocess.Popen(["gpuchunkd", *listen], stderr=subprocess.PIPE, text=True) as daemon:
-            try:
-                lines = (line for line in daemon.stderr if "listening on " in line)
-                tcp = min(next(lines).split()[-1] for _ in range(2))
-                yield Command(local, tcp)
-            finally:
-                daemon.terminate()
-                log = daemon.communicate()[1]
-        assert daemon.returncode == 0, log
+def gpuchunk(shared_daemon):
+    return Command(shared_daemon.local, shared_daemon.tcp)
 
 
 @pytest.fixture
