@@ -71,9 +71,10 @@ static void serve(struct connection *connection) {
     flush(connection);
     if (connection->state != CONNECTION_OPEN)
         return;
-    requests_resume(&connection->requests, &connection->outbox);
+    /* Frames first: a large job would fill the outbox again, and its own `cancel` go unread. */
     if (connection->inbox.is_stalled && !inbox_receive(connection))
         close_socket(connection);
+    requests_resume(&connection->requests, &connection->outbox);
     if (connection->loop->is_draining && connection->requests.unanswered == 0 &&
         connection->outbox.bytes == 0)
         part(connection);
