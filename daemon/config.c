@@ -1,5 +1,6 @@
 #include "daemon/config.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <grp.h>
 #include <sched.h>
@@ -80,7 +81,7 @@ static bool refuse(const struct setting *setting, const char *text, const char *
 static bool parse_number(const char *text, uint64_t *number) {
     char *end = NULL;
     *number = strtoull(text, &end, 10);
-    return !*end && *number >= 1 && *number <= 1000000;
+    return isdigit((unsigned char)*text) && !*end && *number >= 1 && *number <= 1000000;
 }
 
 static bool apply(struct config *config, const struct setting *setting, const char *text,
@@ -129,6 +130,15 @@ static bool check(const struct config *config, struct error *error) {
            FAIL(error, ERROR_BAD_PARAMETER, "a private daemon cannot also listen");
 }
 
+static bool refuse_option(int found, const char *word, struct error *error) {
+    if (optopt >= FIRST_OPTION)
+        return FAIL(error, ERROR_BAD_PARAMETER, "--%s %s", settings[optopt - FIRST_OPTION].name,
+                    found == ':' ? "needs a value" : "takes no value");
+    if (optopt)
+        return FAIL(error, ERROR_BAD_PARAMETER, "unknown option '-%c'", optopt);
+    return FAIL(error, ERROR_BAD_PARAMETER, "unknown option '%s'", word);
+}
+
 bool config_parse(struct config *config, int argc, char **argv, struct error *error) {
     cpu_set_t cores;
     *config = (struct config){
@@ -145,10 +155,8 @@ bool config_parse(struct config *config, int argc, char **argv, struct error *er
             return false;
     }
     for (int found = 0; (found = getopt_long(argc, argv, ":", options, NULL)) != -1;) {
-        if (found == ':')
-            return FAIL(error, ERROR_BAD_PARAMETER, "%s needs a value", argv[optind - 1]);
-        if (found == '?')
-            return FAIL(error, ERROR_BAD_PARAMETER, "unknown option '%s'", argv[optind - 1]);
+        if (found < FIRST_OPTION)
+            return refuse_option(found, argv[optind - 1], error);
         if (!apply(config, &settings[found - FIRST_OPTION], optarg, error))
             return false;
     }
