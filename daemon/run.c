@@ -106,9 +106,9 @@ static bool set_deadline(struct run *run, uint64_t milliseconds, struct error *e
 
 static bool wants_pinning(const struct run *run, const struct seat *seat) {
     const struct region *region = run->input.region;
-    return region && region->memory.import.kind == MEMORY_SHARED &&
-           region->memory.pinning == PINNING_UNTRIED && seat->device->number != PLACE_CPU &&
-           !run->job.is_small;
+    bool is_on_gpu = seat->device && seat->device->number != PLACE_CPU;
+    return is_on_gpu && !run->job.is_small && region &&
+           region->memory.import.kind == MEMORY_SHARED && region->memory.pinning == PINNING_UNTRIED;
 }
 
 static void begin(struct run *run) {
