@@ -82,3 +82,8 @@ class Daemon:
     def cpu_seconds(self):
         fields = (self.proc / "stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def is_resting(self):
+        before = self.cpu_seconds()
+        time.sleep(0.2)
+        return self.cpu_seconds() == before
