@@ -5,3 +5,4 @@ endif
 
 subdir('client')
 subdir('window')
+subdir('bench')

@@ -7,7 +7,7 @@
 
 #include "gpu/cuda/check.h"
 
-/* The runtime has no calls for these. They are looked up so that nothing links libcuda. */
+/* The runtime has no calls for these. */
 #define DRIVER_CALLS(EACH)                                                                         \
     EACH(cuGetErrorString)                                                                         \
     EACH(cuMemGetAddressRange)                                                                     \
@@ -26,7 +26,7 @@ static struct {
     bool is_complete;
 } driver;
 
-static bool look_up(const char *name, void **function) {
+bool cuda_look_up(const char *name, void **function) {
 #if CUDART_VERSION >= 12050
     cudaError_t status = cudaGetDriverEntryPointByVersion(name, function, 12000, 0, NULL);
 #else
@@ -36,7 +36,7 @@ static bool look_up(const char *name, void **function) {
 }
 
 static void look_up_all(void) {
-#define LOOK_UP(name) look_up(#name, (void **)&driver.name) &&
+#define LOOK_UP(name) cuda_look_up(#name, (void **)&driver.name) &&
     driver.is_complete = DRIVER_CALLS(LOOK_UP) true;
 }
 

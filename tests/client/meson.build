@@ -22,6 +22,9 @@ client_tests = ['connect', 'errors', 'example', 'jobs', 'matrix', 'replies']
 if get_option('b_sanitize') == 'none'
   client_tests += 'large'
 endif
+if have_cuda
+  client_tests += 'device_memory'
+endif
 
 foreach name : client_tests
   test(
@@ -30,7 +33,7 @@ foreach name : client_tests
       'test_client_' + name,
       'test_@0@.c'.format(name),
       link_with: client_harness,
-      dependencies: [cmocka, gpuchunk_dep, protocol],
+      dependencies: [cmocka, gpuchunk_dep, name == 'device_memory' ? gpu : protocol],
     ),
     depends: [gpuchunkd, client_example],
     env: client_test_env,
