@@ -17,7 +17,8 @@ static bool read_text(const msgpack_object *object, char *text, size_t size) {
     if (object->type != MSGPACK_OBJECT_STR)
         return false;
     size_t length = object->via.str.size < size ? object->via.str.size : size - 1;
-    memcpy(text, object->via.str.ptr, length);
+    if (length > 0) /* an empty string may have no address */
+        memcpy(text, object->via.str.ptr, length);
     text[length] = '\0';
     return strlen(text) == length;
 }
@@ -122,14 +123,19 @@ struct entries {
     const msgpack_object *values[KEY_LIMIT];
     char unknown[WORD_SIZE];
     bool has_unknown;
+    struct error fault; /* is reported once the id has been read */
 };
 
+/* Fails only if the id is in doubt. */
 static bool sort_entries(const msgpack_object_map *map, struct entries *entries,
                          struct error *error) {
     for (uint32_t i = 0; i < map->size; i++) {
         char name[WORD_SIZE];
-        if (!read_text(&map->ptr[i].key, name, sizeof name))
-            return FAIL(error, ERROR_MALFORMED, "a key of the frame's header is not a string");
+        if (!read_text(&map->ptr[i].key, name, sizeof name)) {
+            error_set(&entries->fault, ERROR_MALFORMED,
+                      "a key of the frame's header is not a string");
+            continue;
+        }
         int key = 0;
         while (key < KEY_LIMIT && strcmp(schema_fields[key].name, name) != 0)
             key++;
@@ -137,7 +143,10 @@ static bool sort_entries(const msgpack_object_map *map, struct entries *entries,
             memcpy(entries->unknown, name, sizeof name);
             entries->has_unknown = true;
         } else if (entries->values[key]) {
-            return FAIL(error, ERROR_MALFORMED, "the frame's header has '%s' twice", name);
+            error_set(key == KEY_ID ? error : &entries->fault, ERROR_MALFORMED,
+                      "the frame's header has '%s' twice", name);
+            if (key == KEY_ID)
+                return false;
         } else {
             entries->values[key] = &map->ptr[i].val;
         }
@@ -160,6 +169,10 @@ static bool read_header(const msgpack_object *header, bool is_request, struct me
         !read_key(&entries, KEY_ID, message, error) ||
         !read_key(&entries, KEY_FDS, message, error) || !read_key(&entries, KEY_OP, message, error))
         return false;
+    if (entries.fault.code) {
+        *error = entries.fault;
+        return false;
+    }
     if (!entries.values[KEY_OP])
         return FAIL(error, ERROR_MALFORMED, "the frame's header has no 'op'");
 

@@ -47,7 +47,7 @@ const char *error_name(enum error_code code) {
 }
 
 enum error_code error_from_name(const char *name) {
-    for (size_t code = 0; code < COUNT_OF(codes); code++)
+    for (size_t code = ERROR_NONE + 1; code < COUNT_OF(codes); code++)
         if (strcmp(codes[code].name, name) == 0)
             return (enum error_code)code;
     return ERROR_INTERNAL;

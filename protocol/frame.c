@@ -24,6 +24,7 @@ struct layout {
 
 enum {
     FIRST_LONG_TYPE = 0xc0,
+    UNUSED_TYPE = 0xc1,
     FIRST_NEGATIVE_FIXINT = 0xe0
 };
 
@@ -55,7 +56,7 @@ bool frame_header_is_whole(const uint8_t *header, size_t size) {
             count = type & 0x0f;
             layout.values = type < 0x90 ? 2 : 1;
         }
-        if (at + layout.count_size > size)
+        if (type == UNUSED_TYPE || at + layout.count_size > size)
             return false;
         for (int i = 0; i < layout.count_size; i++)
             count = count << 8 | header[at++];
