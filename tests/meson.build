@@ -6,3 +6,4 @@ endif
 subdir('client')
 subdir('window')
 subdir('bench')
+subdir('unit')
