@@ -102,15 +102,17 @@ bool device_drop(struct device *device, const struct error *why, bool is_verdict
     return was_valid;
 }
 
-bool device_slot_bytes(struct device *device, uint64_t *slot_bytes, uint64_t *free_bytes,
-                       struct error *error) {
+bool device_slot_bytes(struct device *device, uint64_t least, uint64_t *slot_bytes,
+                       uint64_t *free_bytes, struct error *error) {
     if (!device->driver->free_memory(device->number, free_bytes, error))
         return false;
-    uint64_t affordable = *free_bytes / 2 / (uint64_t)device->slot_count;
-    affordable = min_u64(FULL_SLOT_BYTES, affordable - affordable % (64 * KIB));
     pthread_mutex_lock(&device->lock);
-    *slot_bytes = device->slot_bytes ? device->slot_bytes : affordable;
+    uint64_t present = device->slot_bytes;
+    uint64_t own = device->is_equipped ? device_pool_bytes(device, present) : 0;
     pthread_mutex_unlock(&device->lock);
+    uint64_t affordable = (*free_bytes + own) / 2 / (uint64_t)device->slot_count;
+    affordable = min_u64(FULL_SLOT_BYTES, affordable - affordable % (64 * KIB));
+    *slot_bytes = present >= least ? present : max_u64(present, affordable);
     return true;
 }
 
@@ -124,8 +126,7 @@ static bool hold_if_equipped(struct device *device) {
 
 /* Whoever holds `equipping` may read `slot_bytes` and `staging`: nobody else writes them. */
 static bool equip_and_hold(struct device *device, uint64_t slot_bytes, struct error *error) {
-    if (device->slot_bytes)
-        slot_bytes = device->slot_bytes;
+    slot_bytes = max_u64(slot_bytes, device->slot_bytes);
     if (!equip_slots(device, slot_bytes, error))
         return false;
     uint8_t *staging = device->staging ? NULL : new_staging(device);

@@ -25,7 +25,7 @@ struct device {
     bool is_valid;
     struct error why_not;
     uint64_t dropped_at;
-    /* Stays set while jobs are seated, even without memory: their tiles are planned for it. */
+    /* Never falls while jobs are seated, even without memory: their tiles are planned for it. */
     uint64_t slot_bytes;
     bool is_equipped;
     int jobs, holds;
@@ -47,12 +47,13 @@ bool device_drop(struct device *device, const struct error *why, bool is_verdict
 /* If not, the error has this code and says why. */
 bool device_is_valid(struct device *device, enum error_code code, struct error *error);
 
-/* The size that the slots have, or would have if allocated now. The latter asks the driver. */
-bool device_slot_bytes(struct device *device, uint64_t *slot_bytes, uint64_t *free_bytes,
-                       struct error *error);
+/* The size that the slots have, or if that is under `least`, the size that they could have if
+ * allocated now. Asks the driver. */
+bool device_slot_bytes(struct device *device, uint64_t least, uint64_t *slot_bytes,
+                       uint64_t *free_bytes, struct error *error);
 
-/* Keeps the slots' memory until device_let_go, allocating it if need be. `slot_bytes` only counts
- * if no size is set. */
+/* Keeps the slots' memory until device_let_go, allocating it if need be: at the size that is
+ * set, or at `slot_bytes` if that is larger. */
 bool device_hold(struct device *device, uint64_t slot_bytes, struct error *error);
 void device_let_go(struct device *device);
 

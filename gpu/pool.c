@@ -89,7 +89,8 @@ static bool admit(struct pool *pool, struct device *gpu, struct error *why) {
 static void probe(struct pool *pool) {
     struct gpu_facts facts[GPU_LIMIT];
     int count = 0;
-    if (!pool->options.driver->list(facts, &count, &pool->why_none)) {
+    error_set(&pool->why_none, ERROR_NO_DEVICE, "the driver lists none");
+    if (!pool->options.driver->list(facts, &count, &pool->why_none) || count == 0) {
         pool->options.log("no GPU: %s", pool->why_none.message);
         return;
     }

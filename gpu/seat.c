@@ -82,6 +82,14 @@ static bool sit_if_ready(struct seat *seat, uint64_t least_slot) {
     return is_ready;
 }
 
+static void state_need(const struct seat *seat, uint64_t free_bytes, struct error *error) {
+    struct error cause = *error;
+    error_set(error, ERROR_NO_MEMORY,
+              "the job needs %" PRIu64 " KiB of device memory, but gpu:%d has %" PRIu64
+              " KiB free (%.140s)",
+              seat->need / KIB, seat->device->number, free_bytes / KIB, cause.message);
+}
+
 static enum seat_outcome try_gpu(struct pool *pool, const struct demand *demand,
                                  enum seat_mode mode, struct seat *seat, struct error *error) {
     struct device *gpu = seat->device;
@@ -92,25 +100,29 @@ static enum seat_outcome try_gpu(struct pool *pool, const struct demand *demand,
     if (mode == SEAT_WITHOUT_BLOCKING)
         return SEAT_WOULD_BLOCK;
 
+    bool is_outgrown = seat->slot_bytes > 0 && seat->slot_bytes < least_slot;
     uint64_t free_bytes = 0;
-    bool ok = device_slot_bytes(gpu, &seat->slot_bytes, &free_bytes, error);
+    bool ok = device_slot_bytes(gpu, least_slot, &seat->slot_bytes, &free_bytes, error);
     bool is_enough = ok && seat->slot_bytes >= least_slot;
     if (is_enough && mode == SEAT_BLOCKING) {
+        /* Slots in use stay: a running tile may be waiting for one that has yet to get its own. */
+        if (is_outgrown)
+            device_release_if_idle(gpu, UINT64_MAX);
         ok = device_hold(gpu, seat->slot_bytes, error);
-        if (ok) {
-            is_enough = sit_if_ready(seat, least_slot);
+        is_enough = ok && sit_if_ready(seat, least_slot);
+        if (ok)
             device_let_go(gpu);
-        }
     }
-    if (!ok && error->code == ERROR_DEVICE_FAILED)
-        pool_drop(pool, gpu, error);
-    if (ok && !is_enough)
-        error_set(error, ERROR_NO_MEMORY,
-                  "the job needs %" PRIu64 " KiB of device memory, but gpu:%d has %" PRIu64
-                  " KiB free and its pool can have %" PRIu64 " KiB",
-                  seat->need / KIB, gpu->number, free_bytes / KIB,
+    if (is_enough)
+        return SEAT_FOUND;
+    if (ok)
+        error_set(error, ERROR_NO_MEMORY, "its pool can have %" PRIu64 " KiB",
                   device_pool_bytes(gpu, seat->slot_bytes) / KIB);
-    return ok && is_enough ? SEAT_FOUND : SEAT_REFUSED;
+    if (error->code == ERROR_NO_MEMORY)
+        state_need(seat, free_bytes, error);
+    else if (error->code == ERROR_DEVICE_FAILED)
+        pool_drop(pool, gpu, error);
+    return SEAT_REFUSED;
 }
 
 static enum seat_outcome find_gpu(struct pool *pool, const struct demand *demand,
@@ -120,6 +132,7 @@ static enum seat_outcome find_gpu(struct pool *pool, const struct demand *demand
     pool_probe(pool);
     struct candidate ranked[GPU_LIMIT];
     size_t count = rank_gpus(pool, demand->placement, ranked, error);
+    bool lacks_memory = false;
     for (size_t i = 0; i < count; i++) {
         *seat = (struct seat){
             .device = ranked[i].gpu,
@@ -129,8 +142,9 @@ static enum seat_outcome find_gpu(struct pool *pool, const struct demand *demand
         enum seat_outcome outcome = try_gpu(pool, demand, mode, seat, error);
         if (outcome != SEAT_REFUSED)
             return outcome;
+        lacks_memory |= error->code == ERROR_NO_MEMORY;
     }
-    seat->reason = count ? "no valid GPU has enough memory" : "there is no valid GPU";
+    seat->reason = lacks_memory ? "no valid GPU has enough memory" : "there is no valid GPU";
     return SEAT_REFUSED;
 }
 
