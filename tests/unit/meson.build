@@ -2,6 +2,12 @@ unit_needs = [cmocka, daemon, msgpack]
 unit_support = static_library(
   'unit-support',
   '../window/series.c',
+  'clients.c',
+  'owner.c',
+  'pieces.c',
+  'rig.c',
+  'script.c',
+  'seating.c',
   'unit.c',
   link_with: window_oracle,
   dependencies: unit_needs,
@@ -9,10 +15,28 @@ unit_support = static_library(
 
 unit_tests = [
   'codec',
+  'failure',
   'frame',
+  'gpu_daemon',
   'headers',
+  'memory',
+  'piece',
+  'plan',
+  'pool',
+  'seat',
+  'stress',
   'text',
+  'tiler',
+  'tiles',
+  'turns',
 ]
+
+# The shared library, since the static one's inner names would clash with the daemon's.
+unit_client = declare_dependency(
+  sources: '../client/harness.c',
+  include_directories: '../../client',
+  link_with: libgpuchunk,
+)
 
 foreach name : unit_tests
   test(
@@ -21,7 +45,7 @@ foreach name : unit_tests
       'test_' + name,
       'test_@0@.c'.format(name),
       link_with: unit_support,
-      dependencies: unit_needs,
+      dependencies: unit_needs + (name == 'gpu_daemon' ? [unit_client] : []),
     ),
     # A failed test cannot be left by a jump: other threads may be running, or held at a gate.
     env: {'CMOCKA_TEST_ABORT': '1'},
