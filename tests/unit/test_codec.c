@@ -33,7 +33,7 @@ static void fill(struct message *message, const struct field *field, uint64_t *s
         memcpy(value, &(uint64_t){UINT64_MAX >> shortfall % 64}, sizeof(uint64_t));
         break;
     case FIELD_FLAG:
-        *value = shortfall % 2 == 0;
+        *(bool *)value = shortfall % 2 == 0;
         break;
     case FIELD_TEXT:
     case FIELD_BYTES:

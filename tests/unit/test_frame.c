@@ -43,50 +43,49 @@ TEST(nested_counts_cannot_each_claim_the_same_bytes) {
     assert_false(is_whole(header, sizeof header));
 }
 
-static void pack_random(msgpack_packer *packer, uint64_t *seed, int depth) {
+/* Returns how many values must follow, as the contents of a container. */
+static uint64_t pack_random(msgpack_packer *packer, uint64_t *seed, bool may_nest) {
     static const char filler[70000];
     static const size_t sizes[] = {0, 1, 2, 3, 4, 8, 16, 31, 32, 255, 256, sizeof filler};
     size_t size = sizes[random_below(seed, COUNT_OF(sizes))];
     uint64_t number = random_bits(seed);
     number >>= random_below(seed, 64);
     uint64_t values = random_below(seed, 20);
-    switch (random_below(seed, depth ? 12 : 9)) {
+    switch (random_below(seed, may_nest ? 12 : 9)) {
     case 0:
         msgpack_pack_nil(packer);
-        return;
+        return 0;
     case 1:
         (number % 2 ? msgpack_pack_true : msgpack_pack_false)(packer);
-        return;
+        return 0;
     case 2:
         msgpack_pack_uint64(packer, number);
-        return;
+        return 0;
     case 3:
         msgpack_pack_int64(packer, (int64_t)~number);
-        return;
+        return 0;
     case 4:
         msgpack_pack_float(packer, (float)number);
-        return;
+        return 0;
     case 5:
         msgpack_pack_double(packer, (double)number);
-        return;
+        return 0;
     case 6:
         msgpack_pack_str_with_body(packer, filler, size);
-        return;
+        return 0;
     case 7:
         msgpack_pack_bin_with_body(packer, filler, size);
-        return;
+        return 0;
     case 8:
         msgpack_pack_ext_with_body(packer, filler, size, 1);
-        return;
+        return 0;
     case 9:
         msgpack_pack_array(packer, values);
-        break;
+        return values;
     default:
         msgpack_pack_map(packer, values);
-        values *= 2;
+        return 2 * values;
     }
-    for (; values > 0; values--)
-        pack_random(packer, seed, depth - 1);
 }
 
 TEST(a_packed_value_is_whole_at_its_own_size_only) {
@@ -95,7 +94,8 @@ TEST(a_packed_value_is_whole_at_its_own_size_only) {
         msgpack_sbuffer buffer = {0};
         msgpack_packer packer;
         msgpack_packer_init(&packer, &buffer, msgpack_sbuffer_write);
-        pack_random(&packer, &seed, round % 3);
+        for (uint64_t packed = 0, owed = 1; packed < owed; packed++)
+            owed += pack_random(&packer, &seed, packed < 20);
         size_t size = buffer.size;
         msgpack_pack_nil(&packer);
         assert_true(is_whole(buffer.data, size));

@@ -43,8 +43,9 @@ TEST(a_tile_full_of_ties_is_cut_again) {
 
 TEST(a_refused_shared_tile_is_cut_again_for_each_job) {
     block_workers();
-    struct owner *calm = owner_start((struct order){&clients[0], .params = {8, 0.5}, .length = 1000,
-                                                    .items = 3, .is_small = true});
+    struct owner *calm =
+        owner_start((struct order){&clients[0], .params = {.window = 8, .threshold = 0.5},
+                                   .length = 1000, .items = 3, .is_small = true});
     struct owner *tied =
         owner_start((struct order){&clients[1], TIES, .length = 10000, .is_small = true});
     assert_int_equal(next_turn().segment_count, 4);
