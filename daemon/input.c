@@ -137,11 +137,16 @@ void input_begin(struct input *input, struct device *device) {
 struct input_block *input_add_block(struct input *input, uint64_t start, uint64_t capacity,
                                     struct error *error) {
     struct error ignored;
-    error = input->held_blocks < 2 ? error : &ignored;
+    bool is_needed = input->held_blocks < 2;
+    error = is_needed ? error : &ignored;
     uint8_t *staging = input->fd >= 0 && capacity <= STAGING_BLOCK_BYTES
                            ? device_take_staging(input->device)
                            : NULL;
     uint64_t own = staging ? 0 : capacity;
+    /* Getting ahead must not make the user's other jobs fail as busy. */
+    const struct quota *quota = &user_of(input)->memory;
+    if (!is_needed && own > 0 && quota->used + own > quota->limit / 2)
+        return NULL;
     if (!user_take_memory(user_of(input), own, error))
         return NULL;
     struct input_block *block = malloc(sizeof *block + own);

@@ -36,6 +36,18 @@ def test_input_larger_than_the_limit_flows_through(start_daemon, connect, disk_f
         assert wire.run(**source, size=samples.nbytes, params={"window": 4}).ends() == expected
 
 
+def test_reading_ahead_leaves_memory_for_other_jobs(start_daemon, connect, memfd):
+    wire = connect(start_daemon("--user-memory", "64M", "--threads", "8").local)
+    file = memfd(size=1 << 40)
+    jobs = []
+    for _ in range(10):
+        jobs.append(wire.start(file=file, size=1 << 40, device="cpu", cuts="count"))
+        wire.read_until(lambda: wire.replies[jobs[-1]].frames)
+    for job in jobs:
+        wire.cancel(job)
+        wire.finish(job).assert_failed("cancelled")
+
+
 def test_regions_are_limited(start_daemon, connect, memfd):
     wire = connect(start_daemon().local)
     file = memfd(size=8)
