@@ -58,6 +58,8 @@ static void close_listeners(struct server *server) {
 
 static void exit_now(int signal) {
     (void)signal;
+    static const char line[] = "gpuchunkd: exiting although a read or a GPU is still blocked\n";
+    (void)!write(STDERR_FILENO, line, sizeof line - 1);
     _exit(EXIT_SUCCESS);
 }
 

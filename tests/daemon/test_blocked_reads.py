@@ -74,12 +74,16 @@ def test_another_user_is_served_however_many_block(
     wait_until(lambda: daemon.descriptor_count() == before)
 
 
-def test_the_drain_still_ends(start_daemon, connect, server, start_stuck):
+def test_the_drain_still_ends(start_daemon, connect, server, start_stuck, monkeypatch):
+    # A daemon that gives up joins no threads.
+    monkeypatch.setenv("TSAN_OPTIONS", "report_thread_leaks=0", prepend=":")
     daemon = start_daemon("--drain-timeout", "10ms")
     wire = connect(daemon.local)
     job = start_stuck(wire)
     daemon.process.terminate()
     wire.finish(job).assert_failed("draining")
+    daemon.may_give_up = True
+    daemon.wait_for_log("still blocked")
     # The kernel lets no process end while a FUSE server owes it an answer.
     server.stdin.close()
     assert daemon.wait() == 0

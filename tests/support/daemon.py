@@ -31,6 +31,7 @@ class Daemon:
         self.folder = Path(self._folder.name)
         self.local = local or f"unix:{self.folder}/socket"
         self.expected_status = 0
+        self.may_give_up = False
         listen = ["--listen", self.local]
         if tcp:
             listen += ["--listen", "tcp:127.0.0.1:0", "--allow-plain-tcp"]
@@ -52,6 +53,8 @@ class Daemon:
                 self.process.kill()
             assert self.process.returncode == self.expected_status, self.log()
             assert not re.search("Sanitizer|runtime error", self.log()), self.log()
+            # Giving up also exits 0, which would hide a request that never lets go.
+            assert self.may_give_up or "still blocked" not in self.log(), self.log()
 
     def log(self):
         return (self.folder / "log").read_text(errors="replace")
