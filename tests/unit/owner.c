@@ -83,7 +83,7 @@ bool owner_feed(struct owner *owner) {
     struct block *block = allocate(sizeof *block);
     block->view =
         (struct view){fresh ? exact_copy(owner->bytes + start, owner->fed - start) : owner->bytes,
-                      start, start, IN_PAGEABLE_MEMORY};
+                      start, start, owner->order.residence};
     job_add_block(&owner->job, block);
     job_fill_block(&owner->job, block, owner->fed);
     if (owner->fed == owner->size)

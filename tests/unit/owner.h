@@ -13,6 +13,7 @@ struct order {
     uint64_t length, items;           /* each item has that length */
     uint64_t tile, block;             /* elements, and bytes that are new in a block */
     int placement;
+    enum residence residence;
     enum cuts_form form;
     bool is_strict, is_small, is_stream;
 };

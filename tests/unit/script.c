@@ -104,8 +104,8 @@ static bool upload(struct slot *slot, struct tile *tile, struct error *error) {
     struct stage *stage = enter(slot->gpu);
     int number = stage->calls[CALL_TILE].count;
     if (number < TRACKED_CALLS)
-        stage->tiles[number] =
-            (struct seen_tile){tile->segments[0], tile->segment_count, tile->positions};
+        stage->tiles[number] = (struct seen_tile){
+            tile->segments[0], tile->segments[tile->segment_count - 1], tile->segment_count};
     bool ok = play(stage, CALL_TILE, error);
     if (stage->gpu.miscounts)
         tile->segments[0].data = zeros;

@@ -47,8 +47,8 @@ void script_let_through(int gpu, enum call call, int number);
 void script_await(int gpu, enum call call, int number);
 
 struct seen_tile {
-    struct segment first;
-    uint32_t segment_count, positions;
+    struct segment first, last;
+    uint32_t segment_count;
 };
 
 /* Waits until the GPU has been given that tile. */

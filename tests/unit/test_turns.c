@@ -70,15 +70,27 @@ TEST(a_tile_takes_a_bounded_number_of_jobs) {
 
 TEST(jobs_that_differ_do_not_share) {
     block_workers();
-    struct order orders[] = {small(0), small(0), small(1), small(2)};
+    struct order orders[] = {small(0), small(0), small(1), small(2), small(2)};
     orders[1].params.threshold = 0.3;
     orders[2].form = CUTS_COUNT;
     orders[3].is_small = false;
+    orders[4].residence = IN_DEVICE_MEMORY;
     struct owner *jobs[COUNT_OF(orders)];
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         jobs[i] = owner_start(orders[i]);
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         assert_int_equal(next_turn().segment_count, 1);
+    finish_all(jobs, COUNT_OF(jobs));
+}
+
+TEST(no_direct_copy_spans_two_pinned_jobs) {
+    block_workers();
+    struct order pinned = small(0);
+    pinned.residence = IN_PINNED_MEMORY;
+    struct owner *jobs[] = {owner_start(pinned), owner_start(pinned)};
+    struct seen_tile tile = next_turn();
+    assert_int_equal(tile.first.residence, IN_PINNED_MEMORY);
+    assert_int_equal(tile.last.residence, IN_PAGEABLE_MEMORY);
     finish_all(jobs, COUNT_OF(jobs));
 }
 
@@ -139,6 +151,7 @@ int main(void) {
         WITH_CLIENTS(small_jobs_that_wait_together_share_a_tile),
         WITH_CLIENTS(a_tile_takes_a_bounded_number_of_jobs),
         WITH_CLIENTS(jobs_that_differ_do_not_share),
+        WITH_CLIENTS(no_direct_copy_spans_two_pinned_jobs),
         WITH_CLIENTS(a_job_that_does_not_fit_a_shared_tile_goes_on_in_its_own),
         WITH_CLIENTS(a_lone_small_job_waits_for_no_company),
         WITH_CLIENTS(uncollected_results_pause_only_their_client),
