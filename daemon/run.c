@@ -222,6 +222,9 @@ bool run_payload_room(struct run *run, uint64_t left, struct iovec *room) {
 }
 
 void run_take_payload(struct run *run, uint64_t size) {
+    /* No tile covers a failed item, so no worker's news would free the blocks that it fills. */
+    if (run->input.has_bad_items)
+        wake(&run->job);
     struct error error;
     if (input_take(&run->input, size) && !seat(run, &error))
         fail(run, &error);

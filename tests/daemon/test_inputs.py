@@ -74,3 +74,10 @@ def test_cuts_into_a_region(wire, memfd, run_from, case):
     reply = run_from(data, output=wire.attach(output, size))
     assert (reply.count, reply.ends()) == (len(ends), [])
     assert np.fromfile(output, "<u8", len(ends)).tolist() == ends
+
+
+def test_a_batch_goes_on_past_a_failed_item_too_large_to_hold(run_from):
+    items = [series(900, 1).tobytes(), bytes((40 << 20) + 1), series(900, 2).tobytes()]
+    reply = run_from(b"".join(items), [len(item) for item in items])
+    assert [each["item"] for each in reply.of_op("item_failed")] == [1]
+    assert reply.ends(2) == window_ends(series(900, 2))
