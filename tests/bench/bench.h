@@ -20,10 +20,13 @@ double percentile(double *times, size_t count, double share);
 /* The median time of `runs` calls, after one that warms up. */
 double median_seconds(size_t runs, void (*act)(void *context), void *context);
 
-enum bound { AT_LEAST, AT_MOST };
+enum bound {
+    AT_LEAST,
+    AT_MOST
+};
 /* `row` is empty and `target` 0 for a ceiling, a peer or a figure with no target. */
 void show(const char *row, const char *what, double figure, const char *unit, enum bound bound,
-            double target);
+          double target);
 /* Whether the command line names this row, or names none. */
 bool is_wanted(const char *row);
 
@@ -64,7 +67,7 @@ struct task {
 struct task task_for(gpuchunk_client *client, const char *device, gpuchunk_input input,
                      const void *samples);
 /* Runs it once, replacing its result. */
-void task_run(void *task);
+void task_run(void *context);
 /* Checks the result against the plain rule, and frees it. */
 void task_finish(struct task *task);
 /* All of that: the median seconds of `runs`. */
@@ -74,9 +77,9 @@ double task_time(struct task task, size_t runs);
 
 struct ceilings {
     bool has_gpu;
-    double device_read, link;       /* bytes a second */
-    double unix_copy, tcp_copy;     /* bytes a second */
-    double round_trip;              /* seconds */
+    double device_read, link;   /* bytes a second */
+    double unix_copy, tcp_copy; /* bytes a second */
+    double round_trip;          /* seconds */
 };
 
 void measure_sockets(struct ceilings *ceilings);

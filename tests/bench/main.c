@@ -60,7 +60,7 @@ double median_seconds(size_t runs, void (*act)(void *context), void *context) {
 }
 
 void show(const char *row, const char *what, double figure, const char *unit, enum bound bound,
-            double target) {
+          double target) {
     printf("%-3s %-52s %10.*f %-11s", row, what, figure < 100 ? 1 : 0, figure, unit);
     if (target > 0)
         printf(" target %.*f%s", target < 100 ? 1 : 0, target,

@@ -62,7 +62,7 @@ void row_of_memory(void) {
     if (count + take_count(job, gpuchunk_job_finish) != pieces * (task.result->count - 1) + 1)
         die("the stream has the wrong number of chunks");
     show("M1", "peak memory beyond the pools, streaming 100 GB",
-           resident_mib(service.pid, "VmHWM:") - with_pools, "MiB", AT_MOST, 64);
+         resident_mib(service.pid, "VmHWM:") - with_pools, "MiB", AT_MOST, 64);
     gpuchunk_job_free(job);
     task_finish(&task);
     free(piece);

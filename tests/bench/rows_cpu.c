@@ -6,7 +6,9 @@
 
 #include "tests/bench/bench.h"
 
-enum { SAMPLES = 1 << 27 };
+enum {
+    SAMPLES = 1 << 27
+};
 
 static double samples_a_second(const char *threads) {
     struct service service;
@@ -55,7 +57,7 @@ static void measure_cold_start(void) {
     if (!file || fclose(file) != 0)
         die("cannot write a temporary file");
     show("L5", "the command line on a small file, start to exit",
-           median_seconds(21, run_command_line, path) * 1e3, "ms", AT_MOST, 50);
+         median_seconds(21, run_command_line, path) * 1e3, "ms", AT_MOST, 50);
     unlink(path);
 }
 
@@ -67,8 +69,8 @@ void rows_on_the_cpu(void) {
     double one = samples_a_second("1");
     if (is_wanted("C1"))
         show("C1", "one core", one / 1e6, "M samples/s", AT_LEAST,
-               10 * peer_samples_a_second() / 1e6);
+             10 * peer_samples_a_second() / 1e6);
     if (is_wanted("C3"))
         show("C3", "two cores", samples_a_second("2") / 1e6, "M samples/s", AT_LEAST,
-               1.7 * one / 1e6);
+             1.7 * one / 1e6);
 }

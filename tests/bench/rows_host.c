@@ -7,7 +7,7 @@
 
 static void measure(const char *row, const char *what, struct task task, double target) {
     show(row, what, (double)task.input.size / task_time(task, 5) / 1e9, "GB/s", AT_LEAST,
-           target / 1e9);
+         target / 1e9);
 }
 
 static void measure_file(struct task task, double target) {
@@ -31,7 +31,10 @@ static void measure_inline(const struct service *service, struct task task,
 }
 
 static void measure_batch(struct task task, double target) {
-    enum { ITEMS = 100000, ITEM_BYTES = 1024 * sizeof(float) };
+    enum {
+        ITEMS = 100000,
+        ITEM_BYTES = 1024 * sizeof(float)
+    };
     uint64_t *sizes = malloc(ITEMS * sizeof *sizes);
     for (int i = 0; i < ITEMS; i++)
         sizes[i] = ITEM_BYTES;
@@ -39,7 +42,7 @@ static void measure_batch(struct task task, double target) {
     task.input.items = ITEMS;
     task.input.sizes = sizes;
     show("L3", "a batch of 100,000 series of 1,024 samples",
-           (double)ITEMS * ITEM_BYTES / task_time(task, 9) / 1e9, "GB/s", AT_LEAST, target / 1e9);
+         (double)ITEMS * ITEM_BYTES / task_time(task, 9) / 1e9, "GB/s", AT_LEAST, target / 1e9);
     free(sizes);
 }
 

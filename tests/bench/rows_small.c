@@ -8,7 +8,12 @@
 #include "tests/bench/bench.h"
 #include "tests/bench/gpu.h"
 
-enum { SMALL_SAMPLES = 4096, CALLS = 5000, CLIENTS = 8, PIPELINE_DEPTH = 16 };
+enum {
+    SMALL_SAMPLES = 4096,
+    CALLS = 5000,
+    CLIENTS = 8,
+    PIPELINE_DEPTH = 16
+};
 
 static float small[SMALL_SAMPLES];
 
@@ -131,10 +136,10 @@ void rows_of_small_jobs(struct service *service, const struct ceilings *ceilings
     double trip = ceilings->round_trip * 1e6;
     if (is_wanted("L1"))
         show("L1", "16 KiB, median", task_time(small_task(service->client, "auto"), CALLS) * 1e6,
-               "us", AT_MOST, 3 * trip);
+             "us", AT_MOST, 3 * trip);
     if (is_wanted("L1") && ceilings->has_gpu)
         show("L1", "16 KiB, median, forced to the GPU",
-               task_time(small_task(service->client, "gpu"), CALLS) * 1e6, "us", AT_MOST, 5 * trip);
+             task_time(small_task(service->client, "gpu"), CALLS) * 1e6, "us", AT_MOST, 5 * trip);
     if (is_wanted("L2"))
         measure_pipelined(service, "auto", "16 KiB, pipelined from 8 clients", 200000);
     if (is_wanted("L2") && ceilings->has_gpu)

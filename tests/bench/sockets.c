@@ -11,7 +11,10 @@
 
 #define COPY_BYTES (512 * MIB)
 #define RING_BYTES (8 * MIB)
-enum { ROUND_TRIPS = 4000, COPIES = 3 };
+enum {
+    ROUND_TRIPS = 4000,
+    COPIES = 3
+};
 
 struct pair {
     int ends[2];

@@ -62,7 +62,9 @@ void task_run(void *context) {
 /* The plain rule's flags: from the direct kernel if the input is large and there is a GPU, or else
  * from the oracle, a stretch for each thread. */
 static uint64_t *find_flags(const struct recipe *recipe, const void *samples, uint64_t length) {
-    enum { STRETCH = 1 << 16 };
+    enum {
+        STRETCH = 1 << 16
+    };
     uint64_t *flags = calloc(bitmap_words(length), sizeof *flags);
     if (length > STRETCH && gpu_name()) {
         gpu_find_flags(recipe, samples, length, flags);
@@ -105,7 +107,8 @@ static bool is_right(const struct task *task, const void *samples, uint64_t leng
     bool ok = task->cuts == GPUCHUNK_CUTS_ENDS ||
               memcmp(flags, task->result->bitmap, bitmap_words(length) * sizeof *flags) == 0;
     uint64_t end = 0;
-    for (uint64_t k = 0; ok && task->cuts == GPUCHUNK_CUTS_ENDS && (k < count || end < length); k++) {
+    for (uint64_t k = 0; ok && task->cuts == GPUCHUNK_CUTS_ENDS && (k < count || end < length);
+         k++) {
         end = next_end(flags, end + limits->min, min_u64(length, end + limits->max));
         ok = k < count && task->result->ends[first + k] == end;
     }

@@ -9,7 +9,10 @@
 #include "gpu/cuda/import.h"
 #include "tests/client/harness.h"
 
-enum { SAMPLES = 1 << 21, BYTES = SAMPLES * sizeof(float) };
+enum {
+    SAMPLES = 1 << 21,
+    BYTES = SAMPLES * sizeof(float)
+};
 
 struct resident {
     gpuchunk_options *on_gpu, *on_cpu;
@@ -45,8 +48,11 @@ static void release(struct resident *resident) {
 }
 
 static gpuchunk_input range_of(gpuchunk_buffer *buffer, uint64_t offset, uint64_t size) {
-    return (gpuchunk_input){
-        .dtype = "f32", .source = GPUCHUNK_BUFFER, .buffer = buffer, .offset = offset, .size = size};
+    return (gpuchunk_input){.dtype = "f32",
+                            .source = GPUCHUNK_BUFFER,
+                            .buffer = buffer,
+                            .offset = offset,
+                            .size = size};
 }
 
 /* The same input, sent from the host and chunked on the CPU, must give the same cuts. */

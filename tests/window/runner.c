@@ -110,6 +110,7 @@ static void collect(struct job *job, struct tally *tally) {
         fail_msg("%s", harvest.error.message);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the tally writes to `ends` */
 uint64_t runner_run(const struct trial *trial, uint64_t *ends) {
     uint64_t count = trial->item_count;
     uint64_t *table = malloc(2 * count * sizeof *table);

@@ -32,10 +32,10 @@ static const struct format {
     int bits, exponent_bits;
     bool is_signed;
 } formats[DTYPE_COUNT] = {
-    [DTYPE_I8] = {8, 0, true},    [DTYPE_U8] = {8, 0, false},  [DTYPE_I16] = {16, 0, true},
-    [DTYPE_U16] = {16, 0, false}, [DTYPE_I32] = {32, 0, true}, [DTYPE_U32] = {32, 0, false},
+    [DTYPE_I8] = {8, 0, true},    [DTYPE_U8] = {8, 0, false},   [DTYPE_I16] = {16, 0, true},
+    [DTYPE_U16] = {16, 0, false}, [DTYPE_I32] = {32, 0, true},  [DTYPE_U32] = {32, 0, false},
     [DTYPE_I64] = {64, 0, true},  [DTYPE_U64] = {64, 0, false}, [DTYPE_F16] = {16, 5, true},
-    [DTYPE_BF16] = {16, 8, true}, [DTYPE_F32] = {32, 8, true}, [DTYPE_F64] = {64, 11, true},
+    [DTYPE_BF16] = {16, 8, true}, [DTYPE_F32] = {32, 8, true},  [DTYPE_F64] = {64, 11, true},
 };
 
 static int fraction_bits(struct format format) {

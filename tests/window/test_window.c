@@ -22,7 +22,9 @@ struct family {
     void (*size)(uint64_t *state, struct trial *trial, uint64_t *lengths);
 };
 
-enum { MOST_ITEMS = 600 };
+enum {
+    MOST_ITEMS = 600
+};
 
 static uint64_t setting(const char *name, uint64_t usual) {
     const char *text = getenv(name);
@@ -81,8 +83,9 @@ static void batches(uint64_t *state, struct trial *trial, uint64_t *lengths) {
 }
 
 static struct trial draw_trial(uint64_t *state, uint64_t number, bool wants_gpu) {
-    struct trial trial = {.recipe = {METHOD_WINDOW, (enum dtype)(number % DTYPE_COUNT)},
-                          .item_count = 1};
+    struct trial trial = {
+        .recipe = {.method = METHOD_WINDOW, .dtype = (enum dtype)(number % DTYPE_COUNT)},
+        .item_count = 1};
     enum venue on_gpu = (enum venue)(ON_GPU + random_below(state, 3));
     trial.venue = wants_gpu ? on_gpu : ON_CPU;
     trial.form = (enum cuts_form)PICK(state, CUTS_ENDS, CUTS_ENDS, CUTS_ENDS, CUTS_ENDS,
@@ -164,8 +167,11 @@ static void check_ties_everywhere(enum venue venue) {
     uint64_t *ends = malloc(length * sizeof *ends);
     for (uint64_t i = 0; i < length; i++)
         samples[i] = i % 2;
-    struct trial trial = {venue, {METHOD_WINDOW, DTYPE_U8, {{WINDOW_LIMIT, 0.5, {1, LENGTH_LIMIT}}}},
-                          CUTS_ENDS, 0, samples, 1, &length};
+    struct trial trial = {
+        venue,     {METHOD_WINDOW, DTYPE_U8, {{WINDOW_LIMIT, 0.5, {1, LENGTH_LIMIT}}}},
+        CUTS_ENDS, 0,
+        samples,   1,
+        &length};
     assert_int_equal(runner_run(&trial, ends), 1);
     trial.recipe.params.window.threshold = nextafter(0.5, 0);
     assert_int_equal(runner_run(&trial, ends), length - WINDOW_LIMIT);
@@ -188,7 +194,11 @@ static void ties_everywhere_on_gpu(void **state) {
 }
 
 #define FAMILY(size, cases, where)                                                                 \
-    { #size " " #where, where, NULL, NULL, &(struct family){cases, size} }
+    {                                                                                              \
+#size " " #where, where, NULL, NULL, &(struct family) {                                    \
+            cases, size                                                                            \
+        }                                                                                          \
+    }
 #define ON_BOTH(size, cases) FAMILY(size, cases, on_cpu), FAMILY(size, cases, on_gpu)
 
 int main(int argc, char **argv) {
