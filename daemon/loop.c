@@ -11,8 +11,21 @@ enum {
 };
 
 static void end_if_drained(struct loop *loop) {
-    if (loop->is_draining && loop->load == 0)
-        mailbox_close(&loop->mailbox);
+    if (!loop->is_draining || loop->load > 0 || uv_is_closing((uv_handle_t *)&loop->polling))
+        return;
+    uv_close((uv_handle_t *)&loop->polling, NULL);
+    mailbox_close(&loop->mailbox);
+}
+
+static void on_polling(uv_idle_t *polling) {
+    if (!pace_is_brisk(&CONTAINER_OF(polling, struct loop, polling)->pace))
+        uv_idle_stop(polling);
+}
+
+void loop_note_small_job(struct loop *loop) {
+    pace_note_small_job(&loop->pace, loop->scheduler->pool);
+    if (pace_is_brisk(&loop->pace))
+        uv_idle_start(&loop->polling, on_polling);
 }
 
 void loop_release(struct loop *loop) {
@@ -76,6 +89,8 @@ bool loop_start(struct loop *loop, struct error *error) {
     int status = loop->bench.segments ? uv_loop_init(&loop->uv) : UV_ENOMEM;
     if (status == 0)
         status = mailbox_init(&loop->mailbox, &loop->uv);
+    if (status == 0)
+        status = uv_idle_init(&loop->uv, &loop->polling);
     if (status == 0)
         status = -pthread_create(&loop->thread, NULL, run, loop);
     if (status != 0)

@@ -18,6 +18,8 @@ struct loop {
     /* Where tiny jobs run. */
     struct slot slot;
     struct bench bench;
+    struct pace pace;
+    uv_idle_t polling;
 
     struct letter drain, abort;
     /* Posted when the thread is about to end. */
@@ -34,6 +36,8 @@ void loop_join(struct loop *loop);
 bool loop_adopt(struct loop *loop, int socket, struct peer peer);
 void loop_drain(struct loop *loop);
 void loop_abort(struct loop *loop);
+
+void loop_note_small_job(struct loop *loop);
 
 /* Called for each connection that was adopted, once it is freed. */
 void loop_release(struct loop *loop);

@@ -163,6 +163,8 @@ static bool seat(struct run *run, struct error *error) {
     if (input->is_batch)
         run->demand.bytes += ITEM_BYTES * input->item_count;
     run->job.is_small = run->demand.bytes <= SMALL_JOB_BYTES;
+    if (run->job.is_small)
+        loop_note_small_job(run->request.connection->loop);
     enum seat_outcome outcome = seat_find(run->job.customer->scheduler->pool, &run->demand,
                                           SEAT_WITHOUT_BLOCKING, &run->seat, error);
     if (outcome == SEAT_REFUSED)

@@ -20,13 +20,20 @@ struct lane *queue_lane_of(const struct job *job) {
     return &job->customer->scheduler->lanes[lane_index(job)];
 }
 
+static void call_worker(struct lane *lane) {
+    if (lane->is_polled)
+        lane->is_polled = false;
+    else
+        pthread_cond_signal(&lane->has_work);
+}
+
 static void update_flow(struct flow *flow) {
     struct customer *customer = flow->customer;
     struct lane *lane = &customer->scheduler->lanes[flow - customer->flows];
     bool is_due = !TAILQ_EMPTY(&flow->jobs) && customer->uncollected_bytes < UNCOLLECTED_LIMIT;
     if (is_due && !flow->is_queued) {
         TAILQ_INSERT_TAIL(&lane->flows, flow, link);
-        pthread_cond_signal(&lane->has_work);
+        call_worker(lane);
     } else if (!is_due && flow->is_queued) {
         TAILQ_REMOVE(&lane->flows, flow, link);
     }
@@ -173,7 +180,7 @@ bool queue_cut_next(struct lane *lane, const struct bench *bench, struct assignm
             join_small_jobs(lane, assignment, &room);
     }
     if (!TAILQ_EMPTY(&lane->flows))
-        pthread_cond_signal(&lane->has_work);
+        call_worker(lane);
     return is_cut;
 }
 

@@ -4,6 +4,7 @@
 
 #include <sys/queue.h>
 
+#include "daemon/scheduler/pace.h"
 #include "gpu/piece.h"
 #include "gpu/seat.h"
 #include "gpu/tiler.h"
@@ -80,6 +81,8 @@ struct lane {
     struct device *device;
     TAILQ_HEAD(, flow) flows;
     pthread_cond_t has_work;
+    struct pace pace;
+    atomic_bool is_polled; /* by a worker, which is told of work by clearing this */
     struct worker *workers;
     int worker_count;
 };

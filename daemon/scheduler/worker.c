@@ -121,6 +121,23 @@ static void run_on_device(struct worker *worker, struct assignment *assignment,
         pool_drop(lane->scheduler->pool, lane->device, &outcome->error);
 }
 
+static void wait_for_work(struct lane *lane) {
+    pthread_mutex_t *lock = &lane->scheduler->lock;
+    struct pace pace = lane->pace;
+    if (lane->is_polled || !pace_is_brisk(&pace)) {
+        pthread_cond_wait(&lane->has_work, lock);
+        return;
+    }
+    lane->is_polled = true;
+    pthread_mutex_unlock(lock);
+    bool is_locked = false;
+    while (!is_locked && pace_is_brisk(&pace))
+        is_locked = !lane->is_polled && pthread_mutex_trylock(lock) == 0;
+    if (!is_locked)
+        pthread_mutex_lock(lock);
+    lane->is_polled = false;
+}
+
 static void *work(void *context) {
     struct worker *worker = context;
     struct scheduler *scheduler = worker->lane->scheduler;
@@ -128,9 +145,11 @@ static void *work(void *context) {
     while (!scheduler->is_stopping) {
         struct assignment assignment;
         if (!queue_cut_next(worker->lane, &worker->bench, &assignment)) {
-            pthread_cond_wait(&worker->lane->has_work, &scheduler->lock);
+            wait_for_work(worker->lane);
             continue;
         }
+        if (assignment.shares[0]->job->is_small)
+            pace_note_small_job(&worker->lane->pace, scheduler->pool);
         struct outcome outcome = {0};
         pthread_mutex_unlock(&scheduler->lock);
         run_on_device(worker, &assignment, &outcome);

@@ -39,7 +39,7 @@ static inline void store_lanes(double *to, doubles lanes) {
     memcpy(to, &lanes, sizeof lanes);
 }
 
-/* With a NaN, these two give either operand. */
+/* These two give `b` if either is NaN. */
 static inline doubles least(doubles a, doubles b) {
 #ifdef X86
     return X86(min_pd)(a, b);
@@ -69,11 +69,15 @@ static inline doubles multiply_add(doubles a, doubles b, doubles c) {
 #endif
 }
 
+/* Of a comparison's result. */
 static inline bool any_lane(lane_masks masks) {
-    int64_t any = 0;
-    for (int lane = 0; lane < LANES; lane++)
-        any |= masks[lane];
-    return any != 0;
+#if LANES == 8
+    return _mm512_movepi64_mask((__m512i)masks) != 0;
+#elif defined(X86)
+    return X86(movemask_pd)((doubles)masks) != 0;
+#else
+    return (masks[0] | masks[1]) != 0;
+#endif
 }
 
 /* Copies a square of LANES by LANES doubles, turning its rows into columns. */

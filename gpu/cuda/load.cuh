@@ -16,6 +16,7 @@ struct bfloat {
 template <class real, class element> struct samples {
     const element *data;
     __device__ real operator[](int64_t index) const {
+        __builtin_assume(__isGlobal(data));
         element raw = data[index];
         if constexpr (sizeof(element) <= 2)
             return (real)(float)raw;

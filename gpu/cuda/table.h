@@ -40,6 +40,9 @@ __device__ inline segment find_segment(const segment_table &table, Test is_at_or
 /* Sets `offset` to where the block's span begins, counted from the segment's `begin`. */
 __device__ inline segment segment_of_block(const segment_table &table, uint32_t block,
                                            uint32_t span, uint32_t &offset) {
+    offset = block * span;
+    if (!table.all)
+        return table.one;
     uint32_t index;
     segment found = find_segment(
         table, [=](uint32_t position, uint32_t i) { return position / span + i <= block; }, index);

@@ -9,9 +9,9 @@ static uint64_t usual_list_length(const struct tile *tile) {
 
 /* Leaves the tile's cuts as a list or a count, unless they are dense and a bitmap is needed. */
 static bool try_listing(struct slot *slot, struct tile *tile, const uint64_t *marks,
-                        bool *is_listed, struct error *error) {
+                        const struct length_limits *lengths, bool *is_listed, struct error *error) {
     uint32_t words = tile->positions / WORD_BITS;
-    bool is_count_enough = tile->form == CUTS_COUNT && tile->segment_count == 1;
+    bool is_count_enough = tile->form == CUTS_COUNT && tile->segment_count == 1 && !lengths_are_limited(lengths);
     struct mirror found = cuda_take_mirror(slot, (1 + words) * sizeof(uint32_t));
     struct marks_listing listing = {
         .words = marks,
@@ -33,7 +33,7 @@ static bool try_listing(struct slot *slot, struct tile *tile, const uint64_t *ma
     *is_listed = is_count_enough || count <= words;
     if (!*is_listed)
         return true;
-    tile->cuts = (struct cuts){.list = is_count_enough ? NULL : host + 1, .count = count};
+    select_ahead_listed(slot, tile, is_count_enough ? NULL : host + 1, count, lengths);
     return is_count_enough || count <= fetched ||
            cuda_fetch(slot, found, (1 + count) * sizeof(uint32_t), error);
 }
@@ -41,8 +41,8 @@ static bool try_listing(struct slot *slot, struct tile *tile, const uint64_t *ma
 bool collect_marks(struct slot *slot, struct tile *tile, struct mirror marks,
                    const struct length_limits *lengths, struct error *error) {
     bool is_listed = false;
-    if (!slot->is_small && tile->form != CUTS_BITMAP && !lengths_are_limited(lengths) &&
-        !try_listing(slot, tile, marks.device, &is_listed, error))
+    if (!slot->is_small && tile->form != CUTS_BITMAP && lengths->max >= WORD_BITS &&
+        !try_listing(slot, tile, marks.device, lengths, &is_listed, error))
         return false;
     if (is_listed)
         return true;

@@ -4,10 +4,10 @@
 #include "gpu/cuda/transfer.h"
 #include "gpu/marks/select.h"
 
-/* The marks themselves, a list of them, and selection. */
+/* The marks themselves, a list of them, and on the host selection. */
 enum {
     COLLECT_DEVICE_BITS = 2,
-    COLLECT_HOST_BITS = 1 + SELECTION_BITS_PER_ELEMENT
+    COLLECT_HOST_BITS = 2 + SELECTION_BITS_PER_ELEMENT
 };
 
 /* Ends a marking stage, like select_ahead. The kernels that wrote the marks have been waited for.

@@ -1,10 +1,17 @@
 #include "gpu/marks/select.h"
 
+static int64_t min_i64(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
 struct selection {
     struct length_limits lengths;
     const uint64_t *marks;
     uint64_t *cuts;
     uint64_t open_chunk_start; /* at the end of the tile */
+    /* Or else these. */
+    const uint32_t *listed_marks, *listed_marks_end;
+    uint32_t *listed_cuts;
 };
 
 /* The cuts among the `count` elements from `base`, whose marks are given. */
@@ -19,8 +26,7 @@ static inline uint64_t select_word(struct length_limits lengths, uint64_t marks,
         if (earliest > 0)
             marks &= UINT64_MAX << earliest;
         int64_t marked = marks ? __builtin_ctzll(marks) : WORD_BITS;
-        int64_t forced = last + (int64_t)lengths.max;
-        int64_t next = marked < forced ? marked : forced;
+        int64_t next = min_i64(marked, last + (int64_t)lengths.max);
         if (next >= count)
             break;
         cuts |= (uint64_t)1 << next;
@@ -59,8 +65,8 @@ void select_ahead(struct slot *slot, struct tile *tile, const uint64_t *marks,
     if (!lengths_are_limited(lengths))
         return;
     struct selection *selection = arena_take(&slot->host, sizeof *selection);
-    *selection =
-        (struct selection){*lengths, marks, arena_take(&slot->host, tile->positions / 8), 0};
+    *selection = (struct selection){
+        .lengths = *lengths, .marks = marks, .cuts = arena_take(&slot->host, tile->positions / 8)};
     for (uint32_t i = 0; i < tile->segment_count; i++) {
         selection->open_chunk_start = tile->segments[i].begin;
         (void)walk(selection, &tile->segments[i], false, &selection->open_chunk_start);
@@ -69,9 +75,56 @@ void select_ahead(struct slot *slot, struct tile *tile, const uint64_t *marks,
     tile->state = selection;
 }
 
+void select_ahead_listed(struct slot *slot, struct tile *tile, const uint32_t *marks,
+                         uint64_t count, const struct length_limits *lengths) {
+    tile->cuts = (struct cuts){.list = marks, .count = count};
+    if (!lengths_are_limited(lengths))
+        return;
+    struct selection *selection = arena_take(&slot->host, sizeof *selection);
+    uint64_t most_cuts = count + tile->positions / WORD_BITS;
+    *selection = (struct selection){
+        .lengths = *lengths,
+        .listed_marks = marks,
+        .listed_marks_end = marks + count,
+        .listed_cuts = arena_take(&slot->host, most_cuts * sizeof(uint32_t)),
+    };
+    tile->state = selection;
+}
+
+static void walk_list(const struct selection *selection, struct tile *tile, uint64_t *chunk_start) {
+    struct length_limits lengths = selection->lengths;
+    const uint32_t *mark = selection->listed_marks;
+    uint32_t *cut = selection->listed_cuts;
+    for (uint32_t i = 0; i < tile->segment_count; i++) {
+        const struct segment *segment = &tile->segments[i];
+        /* As tile positions. The previous cut may lie before the tile. */
+        int64_t shift = (int64_t)segment->position - (int64_t)segment->begin;
+        int64_t last = (int64_t)(segment->begin ? *chunk_start : 0) + shift - 1;
+        int64_t final = (int64_t)segment->end + shift - 1;
+        while (last < final) {
+            int64_t earliest = last + (int64_t)lengths.min;
+            while (mark < selection->listed_marks_end && *mark < min_i64(earliest, final + 1))
+                mark++;
+            int64_t marked = mark < selection->listed_marks_end ? *mark : INT64_MAX;
+            int64_t next = min_i64(marked, last + (int64_t)lengths.max);
+            if (next > final && !segment->is_last)
+                break;
+            last = min_i64(next, final);
+            *cut++ = (uint32_t)last;
+        }
+        *chunk_start = (uint64_t)(last + 1 - shift);
+    }
+    tile->cuts = (struct cuts){.list = selection->listed_cuts,
+                               .count = (uint64_t)(cut - selection->listed_cuts)};
+}
+
 bool select_in_turn(struct slot *slot, struct tile *tile, union carry *carry, struct error *error) {
     (void)slot, (void)error;
     const struct selection *selection = tile->state;
+    if (selection->listed_marks) {
+        walk_list(selection, tile, &carry->chunk_start);
+        return true;
+    }
     const struct segment *first = &tile->segments[0];
     bool agrees = first->begin == 0 || carry->chunk_start == first->begin ||
                   walk(selection, first, true, &carry->chunk_start);

@@ -18,5 +18,10 @@ enum {
 void select_ahead(struct slot *slot, struct tile *tile, const uint64_t *marks,
                   const struct length_limits *lengths);
 
+/* The same for sparse marks, given as tile positions, where no chunk is forced to be shorter than
+ * WORD_BITS. There is so little to do that it all waits for the tile's turn. */
+void select_ahead_listed(struct slot *slot, struct tile *tile, const uint32_t *marks,
+                         uint64_t count, const struct length_limits *lengths);
+
 /* The selection stage: corrects the guess. That usually changes only the first few cuts. */
 bool select_in_turn(struct slot *slot, struct tile *tile, union carry *carry, struct error *error);

@@ -1,5 +1,7 @@
 #include "gpu/window/cpu_span.h"
 
+#include <assert.h>
+
 #include "gpu/cpu/load.h"
 #include "gpu/cpu/vector.h"
 
@@ -11,9 +13,12 @@ typedef doubles real;
 
 enum {
     BEFORE_ROW = RUN,
-    LEVEL_ROWS = RUN + 1,
-    MIDDLE_ROWS = LEVEL_ROWS + 4
+    JUMP_ROW,
+    LEVEL_ROWS,
+    MIDDLE_ROWS = LEVEL_ROWS + 4,
+    EDGE_ROWS = MIDDLE_ROWS + 4,
 };
+static_assert(EDGE_ROWS + 4 == WINDOW_SPAN_ROWS, "the footprint counts every row");
 
 struct matrix {
     double *cells;
@@ -70,29 +75,73 @@ static void load_columns(const struct window_span *span, struct matrix matrix, u
     memcpy(before + 1, cell(matrix, RUN - 1, 0), columns * sizeof(double));
 }
 
-/* Adds `size` runs, summarised at `from` about their first sample, to moments about `pivot`. */
+/* A run's pivot is its last sample, and a longer stretch has that of its first run. */
+ALWAYS_INLINE doubles pivot_of(struct matrix matrix, uint64_t column) {
+    return sample(matrix, column, RUN - 1);
+}
+
+/* Adds `size` runs from column `from`, which is summarised at the level of that size. */
 ALWAYS_INLINE struct moments absorb(struct matrix matrix, struct moments into, doubles pivot,
                                     uint64_t from, uint64_t size) {
     return moments_join(into, moments_shift(load_moments(matrix, LEVEL_ROWS, from),
                                             broadcast((double)(size * RUN)),
-                                            sample(matrix, from, 0) - pivot));
+                                            pivot_of(matrix, from) - pivot));
 }
 
-/* For each column, the moments of the `runs` whole runs after it, about its own last sample. They
- * are put together from stretches of 1, 2, 4, ... runs, each level made from the one before. */
+/* Asks for the next span's part of the input, so that memory is not idle while this one computes. */
+ALWAYS_INLINE void prefetch(const struct window_span *span, uint64_t size, uint64_t column) {
+    const struct segment *segment = span->segment;
+    uint64_t first = span->first + span->count + column * RUN;
+    for (uint64_t at = 0; first < segment->limit && at < size * RUN * LANES; at += 64)
+        __builtin_prefetch((const char *)segment->data + (first - segment->first) * size + at, 0, 2);
+}
+
+static void summarise_runs(const struct window_span *span, struct matrix matrix, uint64_t columns) {
+    enum { HALF = RUN / 2 };
+    uint64_t size = dtype_size(span->recipe->dtype);
+    for (uint64_t column = 0; column < columns; column += LANES) {
+        prefetch(span, size, column);
+        /* Two halves side by side, as each step must wait for the one before. */
+        doubles pivot = pivot_of(matrix, column);
+        doubles early_before = load_lanes(cell(matrix, BEFORE_ROW, column));
+        doubles late_before = sample(matrix, column, HALF - 1);
+        doubles jump = broadcast(0);
+        struct moments early = moments_start(pivot, broadcast(0));
+        struct moments late = early;
+        const double *row = cell(matrix, 0, column);
+#pragma GCC unroll 2
+        for (int i = 0; i < HALF; i++, row += matrix.stride) {
+            doubles x = load_lanes(row);
+            doubles y = load_lanes(row + HALF * matrix.stride);
+            early = moments_add(early, pivot, x);
+            late = moments_add(late, pivot, y);
+            jump = greatest(magnitude(x - early_before), greatest(magnitude(y - late_before), jump));
+            early_before = x;
+            late_before = y;
+        }
+        store_moments(matrix, LEVEL_ROWS, column, moments_join(early, late));
+        store_lanes(cell(matrix, JUMP_ROW, column), jump);
+    }
+}
+
+/* For each column, the moments of the outer runs that are not in the middle. */
+static void summarise_edges(struct matrix matrix, uint64_t columns, uint32_t window) {
+    for (uint64_t column = 0; column < columns; column += LANES) {
+        struct moments edges = load_moments(matrix, LEVEL_ROWS, column);
+        for (uint64_t run = window_middle_runs(window) + 1; run < window_outer_runs(window); run++)
+            edges = absorb(matrix, edges, pivot_of(matrix, column), column + run, 1);
+        store_moments(matrix, EDGE_ROWS, column, edges);
+    }
+}
+
+/* For each column, the moments of the `runs` whole runs after it. They are put together from
+ * stretches of 1, 2, 4, ... runs, each level made from the one before, in place. */
 static void summarise_middles(struct matrix matrix, uint64_t columns, uint64_t runs) {
     uint64_t entries = columns + runs;
-    for (uint64_t column = 0; column < entries; column += LANES) {
-        doubles pivot = sample(matrix, column, 0);
-        struct moments run = moments_start(pivot, broadcast(0));
-        for (uint64_t i = 1; i < RUN; i++)
-            run = moments_add(run, pivot, sample(matrix, column, i));
-        store_moments(matrix, LEVEL_ROWS, column, run);
-    }
     uint64_t taken = 0;
     for (uint64_t size = 1; size <= runs; size *= 2) {
         for (uint64_t column = 0; (runs & size) && column < columns; column += LANES) {
-            doubles pivot = sample(matrix, column, RUN - 1);
+            doubles pivot = pivot_of(matrix, column);
             struct moments middle = taken ? load_moments(matrix, MIDDLE_ROWS, column)
                                           : moments_start(pivot, broadcast(0));
             store_moments(matrix, MIDDLE_ROWS, column,
@@ -103,7 +152,7 @@ static void summarise_middles(struct matrix matrix, uint64_t columns, uint64_t r
         for (uint64_t column = 0; 2 * size <= runs && column < entries; column += LANES)
             store_moments(matrix, LEVEL_ROWS, column,
                           absorb(matrix, load_moments(matrix, LEVEL_ROWS, column),
-                                 sample(matrix, column, 0), column + size, size));
+                                 pivot_of(matrix, column), column + size, size));
     }
 }
 
@@ -113,6 +162,23 @@ struct scan {
     uint64_t window;
     uint64_t middle_runs;
 };
+
+ALWAYS_INLINE struct moments middle_of(const struct scan *scan, uint64_t column, doubles pivot) {
+    return scan->middle_runs ? load_moments(scan->matrix, MIDDLE_ROWS, column)
+                             : moments_start(pivot, broadcast(0));
+}
+
+/* Whether bounds rule out every start of every lane's run. */
+ALWAYS_INLINE bool is_calm(const struct scan *scan, uint64_t column) {
+    const struct variance_test *test = &scan->test;
+    doubles pivot = pivot_of(scan->matrix, column);
+    struct moments inner = middle_of(scan, column, pivot);
+    struct moments outer = moments_join(inner, load_moments(scan->matrix, EDGE_ROWS, column));
+    lane_masks may_jump = load_lanes(cell(scan->matrix, JUMP_ROW, column)) >
+                          test->threshold * (inner.high - inner.low);
+    doubles margin = calm_margin(test, pivot_terms_for(test, pivot), outer);
+    return !any_lane(may_jump & ~(margin > broadcast(0)));
+}
 
 struct verdicts {
     lane_masks marks, ties;
@@ -138,8 +204,7 @@ ALWAYS_INLINE bool judge_group(const struct scan *scan, uint64_t column, int fir
     struct matrix matrix = scan->matrix;
     const struct variance_test *test = &scan->test;
     doubles pivot = sample(matrix, column, (uint64_t)(first + group - 1));
-    struct moments none = moments_start(pivot, broadcast(0));
-    struct moments far = scan->middle_runs ? load_moments(matrix, MIDDLE_ROWS, column) : none;
+    struct moments far = middle_of(scan, column, pivot);
     uint64_t next = (uint64_t)(first + group) + scan->middle_runs * RUN;
     for (; next < (uint64_t)first + scan->window; next++)
         far = moments_add(far, pivot, sample(matrix, column, next));
@@ -150,7 +215,7 @@ ALWAYS_INLINE bool judge_group(const struct scan *scan, uint64_t column, int fir
     }
 
     struct pivot_terms terms = pivot_terms_for(test, pivot);
-    struct moments head = none;
+    struct moments head = moments_start(pivot, broadcast(0));
     lane_masks marks = {0};
     lane_masks any_close = {0};
     doubles x = pivot;
@@ -189,11 +254,12 @@ ALWAYS_INLINE bool judge_runs(const struct scan *scan, const struct window_span 
     for (uint64_t column = 0; column < columns; column += LANES) {
         struct verdicts verdicts = {0};
         bool is_close = false;
-        for (int first = 0; first < RUN; first += group)
+        bool is_ruled_out = group == RUN && is_calm(scan, column);
+        for (int first = 0; !is_ruled_out && first < RUN; first += group)
             is_close |= judge_group(scan, column, first, group, false, &verdicts);
         if (is_close) {
             verdicts = judge_carefully(scan, column, group);
-            has_ties |= any_lane(verdicts.ties);
+            has_ties |= any_lane(verdicts.ties != 0);
         }
         typedef uint16_t run_bits __attribute__((vector_size(2 * LANES)));
         run_bits marks = __builtin_convertvector(verdicts.marks, run_bits);
@@ -210,17 +276,18 @@ bool ISA_NAME(window_mark_span)(const struct window_span *span) {
     struct window_bounds bounds = window_bounds_for(window, threshold, DBL_EPSILON / 2, DBL_MIN);
     struct scan scan = {
         .matrix = {span->scratch, window_span_stride(window)},
-        .test = {broadcast(threshold), broadcast(1.0 / window), broadcast(bounds.of_range_squared),
+        .test = {broadcast(threshold), broadcast(1.0 / window), broadcast(1.0 / (window_outer_runs(window) * RUN)), broadcast(bounds.of_range_squared),
                  broadcast(bounds.of_size), broadcast(bounds.of_pivot), broadcast(bounds.floor)},
         .window = window,
         .middle_runs = window_middle_runs(window),
     };
     uint64_t columns = round_up(divide_up(span->count, RUN), LANES);
-    load_columns(span, scan.matrix, columns + window / RUN + 1);
-    if (scan.middle_runs)
-        summarise_middles(scan.matrix, columns, scan.middle_runs);
+    load_columns(span, scan.matrix, columns + window_outer_runs(window));
     switch (window_group(window)) {
     case RUN:
+        summarise_runs(span, scan.matrix, columns + window_outer_runs(window));
+        summarise_edges(scan.matrix, columns, window);
+        summarise_middles(scan.matrix, columns, scan.middle_runs);
         return judge_runs(&scan, span, columns, RUN);
     case 4:
         return judge_runs(&scan, span, columns, 4);

@@ -24,10 +24,8 @@ static inline uint64_t window_span_stride(uint64_t window) {
     return (round_up((window_span_limit(window) + window) / RUN + 32, 8) | 8);
 }
 
-/* The samples, the one before each run, and two sets of moments. */
-enum {
-    WINDOW_SPAN_ROWS = RUN + 1 + 8
-};
+/* The samples, the one before each run, its largest jump, and three sets of moments. */
+enum { WINDOW_SPAN_ROWS = RUN + 2 + 12 };
 
 /* Returns whether there are ties. */
 typedef bool window_span_marker(const struct window_span *span);

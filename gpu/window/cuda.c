@@ -26,16 +26,22 @@ struct marking {
     bool is_summarised;
 };
 
-/* Runs the tier whose blocks judge `span` starts each, and fetches what it leaves undecided. */
-static bool run_tier(struct marking *marking, uint32_t span, uint32_t blocks, struct error *error) {
+enum tier { SINGLE = WINDOW_SINGLE_SPAN, DOUBLE = WINDOW_DOUBLE_SPAN };
+
+static uint32_t count_spans(const struct marking *marking, enum tier tier) {
+    return span_block_count(marking->tile, window_span(marking->launch.window, tier));
+}
+
+/* Runs a tier, and fetches what it leaves undecided. */
+static bool run_tier(struct marking *marking, enum tier tier, uint32_t blocks, struct error *error) {
     struct slot *slot = marking->slot;
-    if (!marking->is_summarised && window_hole(marking->launch.window, span)) {
+    if (!marking->is_summarised && window_summarised(marking->launch.window, tier)) {
         marking->is_summarised = true;
         if (!cuda_check(window_launch_summaries(&marking->launch, marking->tile, slot->stream),
                         "summarising samples", error))
             return false;
     }
-    cudaError_t status = span == WINDOW_SINGLE_SPAN
+    cudaError_t status = tier == SINGLE
                              ? window_launch_single(&marking->launch, blocks, slot->stream)
                              : window_launch_double(&marking->launch, blocks, slot->stream);
     return cuda_check(status, "marking", error) &&
@@ -43,15 +49,12 @@ static bool run_tier(struct marking *marking, uint32_t span, uint32_t blocks, st
 }
 
 static bool run_fast_tiers(struct marking *marking, struct error *error) {
-    const struct tile *tile = marking->tile;
     const struct window_backlog *backlog = marking->backlog.host;
     if (!marking->launch.doubtful_spans)
-        return run_tier(marking, WINDOW_DOUBLE_SPAN, span_block_count(tile, WINDOW_DOUBLE_SPAN),
-                        error);
-    return run_tier(marking, WINDOW_SINGLE_SPAN, span_block_count(tile, WINDOW_SINGLE_SPAN),
-                    error) &&
+        return run_tier(marking, DOUBLE, count_spans(marking, DOUBLE), error);
+    return run_tier(marking, SINGLE, count_spans(marking, SINGLE), error) &&
            (backlog->doubtful_spans == 0 ||
-            run_tier(marking, WINDOW_DOUBLE_SPAN, backlog->doubtful_spans, error));
+            run_tier(marking, DOUBLE, backlog->doubtful_spans, error));
 }
 
 static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
@@ -73,14 +76,11 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
         .marks = marks.device,
         .backlog = marking.backlog.device,
     };
-    if (window_hole(launch->window, WINDOW_DOUBLE_SPAN))
+    if (window_summarised(launch->window, DOUBLE))
         launch->summaries = arena_take(&rest, summary_bytes(tile->positions + params->window));
     /* A small tile waits on latency alone, so it saves a round by starting in double. */
     if (!slot->is_small && dtype_size(launch->dtype) <= sizeof(float))
-        launch->doubtful_spans =
-            arena_take(&rest, min_u64(span_block_count(tile, WINDOW_DOUBLE_SPAN),
-                                      tile->positions / WORD_BITS) *
-                                  sizeof(uint32_t));
+        launch->doubtful_spans = arena_take(&rest, tile->positions / WORD_BITS * sizeof(uint32_t));
     launch->ties = arena_take(&rest, 0);
     launch->tie_limit = (uint32_t)((rest.size - rest.used) / sizeof(uint32_t));
     if (!cuda_zero(slot, marking.backlog, sizeof(struct window_backlog), error) ||

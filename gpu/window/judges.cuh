@@ -9,10 +9,10 @@
 template <class real> struct judge;
 
 template <class real>
-typename precision<real>::variance_test variance_test_for(uint32_t window, double threshold,
+typename precision<real>::variance_test variance_test_for(uint32_t window, uint32_t outer, double threshold,
                                                           double epsilon, double smallest) {
     window_bounds bounds = window_bounds_for(window, threshold, epsilon / 2, smallest);
-    return {(real)threshold,      (real)(1.0 / window),  (real)bounds.of_range_squared,
+    return {(real)threshold,      (real)(1.0 / window), (real)(1.0 / outer),  (real)bounds.of_range_squared,
             (real)bounds.of_size, (real)bounds.of_pivot, (real)bounds.floor};
 }
 
@@ -25,8 +25,8 @@ template <> struct judge<float> {
         float threshold_below, threshold_above;
         float largest; /* from here on samples are inexact, or their squares may overflow */
 
-        constants(dtype type, uint32_t window, double threshold)
-            : test(variance_test_for<float>(window, threshold, FLT_EPSILON, FLT_MIN)),
+        constants(dtype type, uint32_t window, uint32_t outer, double threshold)
+            : test(variance_test_for<float>(window, outer, threshold, FLT_EPSILON, FLT_MIN)),
               threshold_below(nextafterf((float)(threshold * (1 - 2 * FLT_EPSILON)), 0)),
               threshold_above(nextafterf((float)(threshold * (1 + 2 * FLT_EPSILON)), 2)),
               largest(fminf(exact_float_limit(type), 0x1p50F)) {
@@ -40,6 +40,10 @@ template <> struct judge<float> {
      * sign, so this is exact where comparing a rounded product would not be. */
     static __device__ __forceinline__ uint32_t push(uint32_t bits, float a, float b) {
         return __funnelshift_l(__float_as_uint(a) & __float_as_uint(b), bits, 1);
+    }
+
+    static __device__ __forceinline__ bool may_jump(const constants &c, float jump, float range) {
+        return signbit(fmaf(c.threshold_below, range, -jump));
     }
 
     __device__ __forceinline__ void see(const constants &c, math::pivot_terms terms,
@@ -68,8 +72,8 @@ template <> struct judge<double> {
         math::variance_test test;
         uint32_t window;
 
-        constants(dtype, uint32_t window, double threshold)
-            : test(variance_test_for<double>(window, threshold, DBL_EPSILON, DBL_MIN)),
+        constants(dtype, uint32_t window, uint32_t outer, double threshold)
+            : test(variance_test_for<double>(window, outer, threshold, DBL_EPSILON, DBL_MIN)),
               window(window) {
         }
     };
@@ -81,11 +85,15 @@ template <> struct judge<double> {
         return window_judge_extremes(low, high, sum, window);
     }
 
+    static __device__ __forceinline__ bool may_jump(const constants &c, double jump, double range) {
+        return jump > c.test.threshold * range;
+    }
+
     __device__ __forceinline__ void see(const constants &c, math::pivot_terms terms,
                                         math::moments window, double jump) {
         double range = window.high - window.low;
         double margin = math::variance_margin(&c.test, terms, window);
-        bool jumps = jump > c.test.threshold * range;
+        bool jumps = may_jump(c, jump, range);
         bool is_close = (fabs(margin) <= math::variance_doubt(&c.test, terms, range)) |
                         (range > OVERFLOWING_RANGE);
         verdict found = jumps & (margin > 0) ? VERDICT_YES : VERDICT_NO;
@@ -102,3 +110,4 @@ template <> struct judge<double> {
         return ties;
     }
 };
+

@@ -11,9 +11,11 @@ extern "C" {
 #endif
 
 enum {
-    /* The starts that a block judges. */
+    /* The most starts that a block judges. */
     WINDOW_SINGLE_SPAN = 4096,
     WINDOW_DOUBLE_SPAN = 2048,
+    /* The starts of a warp. A window is long if it has at least as many samples. */
+    WINDOW_WARP_SPAN = 512,
     WINDOW_SUMMARY_SAMPLES = 256,
 };
 
@@ -39,10 +41,14 @@ struct window_launch {
     uint32_t tie_limit;
 };
 
-/* A block holds its span and up to as much again of the window. All of a longer window's samples
- * but those at its ends are the same for every start, and come from summaries. */
-HOST_DEVICE uint32_t window_hole(uint32_t window, uint32_t span) {
-    return window > span ? (window - span) / WINDOW_SUMMARY_SAMPLES * WINDOW_SUMMARY_SAMPLES : 0;
+/* The starts that a block judges, given the most that its precision allows. */
+HOST_DEVICE uint32_t window_span(uint32_t window, uint32_t most) {
+    return window < WINDOW_WARP_SPAN || window > most ? most : window - window % WINDOW_WARP_SPAN;
+}
+
+/* How many samples of each window, from the end of the span on, come from summaries. */
+HOST_DEVICE uint32_t window_summarised(uint32_t window, uint32_t span) {
+    return window > 3 * span ? window - span - window % WINDOW_SUMMARY_SAMPLES : 0;
 }
 
 cudaError_t window_launch_summaries(const struct window_launch *launch, const struct tile *tile,

@@ -1,58 +1,8 @@
 /* The fast tiers of `window`. */
-#include "gpu/window/judges.cuh"
-#include "gpu/window/span.cuh"
+#include "gpu/window/long.cuh"
+#include "gpu/window/short.cuh"
 
 namespace {
-
-/* Judges this thread's run in groups of GROUP starts. */
-template <class real, int GROUP>
-__device__ __forceinline__ judge<real> judge_run(const span<real> &block,
-                                                 const typename judge<real>::constants &constants,
-                                                 typename span<real>::moments middle) {
-    using math = precision<real>;
-    real *run = block.run(threadIdx.x);
-    judge<real> verdicts;
-#pragma unroll
-    for (int first = RUN - GROUP; first >= 0; first -= GROUP) {
-        real pivot = run[first + GROUP - 1];
-        auto head = math::moments_start(pivot, 0);
-        auto far = GROUP == RUN && block.middle_runs ? middle : head;
-        int next = first + GROUP + block.middle_runs * RUN;
-        int end = first + block.reach;
-        if (GROUP == RUN && next + RUN <= end) {
-#pragma unroll
-            for (int k = 0; k < RUN; k++)
-                far = math::moments_add(far, pivot, run[block.STRIDE + k]);
-            next += RUN;
-        }
-#pragma unroll 1
-        for (; next < end; next++)
-            far = math::moments_add(far, pivot, block.at(run, next));
-        typename math::moments tails[GROUP];
-#pragma unroll
-        for (int k = 0; k < GROUP; k++) {
-            tails[k] = far;
-            if (k + 1 < GROUP)
-                far = math::moments_add(far, pivot, block.at(run, end + k));
-        }
-
-        auto terms = math::pivot_terms_for(&constants.test, pivot);
-        real x = pivot;
-#pragma unroll
-        for (int k = GROUP - 1; k >= 0; k--) {
-            real before = block.at(run, first + k - 1);
-            if (k + 1 < GROUP)
-                head = math::moments_add(head, pivot, x);
-            verdicts.see(constants, terms,
-                         k + 1 < GROUP ? math::moments_join(head, tails[k]) : tails[k],
-                         fabs(x - before));
-            x = before;
-        }
-        verdicts.see_extremes(constants, math::least(math::least(head.low, far.low), x),
-                              math::greatest(math::greatest(head.high, far.high), x));
-    }
-    return verdicts;
-}
 
 __device__ void report_ties(const window_launch &launch, uint32_t position, uint32_t ties) {
     uint32_t index = atomicAdd(&launch.backlog->ties, __popc(ties));
@@ -60,66 +10,66 @@ __device__ void report_ties(const window_launch &launch, uint32_t position, uint
         launch.ties[index++] = position + __ffs((int)ties) - 1;
 }
 
-#ifndef SINGLE_BLOCKS
-#define SINGLE_BLOCKS 3
-#endif
-#ifndef DOUBLE_BLOCKS
-#define DOUBLE_BLOCKS 3
+#ifndef BLOCKS
+#define BLOCKS 4
 #endif
 
-template <class real, int GROUP>
-__global__ void __launch_bounds__(span<real>::THREADS,
-                                  sizeof(real) == 4 ? SINGLE_BLOCKS : DOUBLE_BLOCKS)
+template <class windows, class real = typename windows::real>
+__global__ void __launch_bounds__(MOST_STARTS<real> / RUN, BLOCKS)
     mark_spans(const __grid_constant__ window_launch launch,
-               const __grid_constant__ span<real> block,
                const __grid_constant__ typename judge<real>::constants constants) {
     constexpr bool IS_SINGLE = sizeof(real) == sizeof(float);
+    extern __shared__ float4 shared_memory[];
     __shared__ uint32_t is_reported[WINDOW_SINGLE_SPAN / WINDOW_DOUBLE_SPAN];
-    uint32_t offset;
-    segment in = !IS_SINGLE && launch.doubtful_spans
-                     ? segment_at(launch.segments, launch.doubtful_spans[blockIdx.x], offset)
-                     : segment_of_block(launch.segments, blockIdx.x, block.STARTS, offset);
-    uint32_t length = (uint32_t)segment_length(&in);
-    if (offset >= length)
+    span_place place;
+    place.in = !IS_SINGLE && launch.doubtful_spans
+                   ? segment_at(launch.segments, launch.doubtful_spans[blockIdx.x], place.offset)
+                   : segment_of_block(launch.segments, blockIdx.x, blockDim.x * RUN, place.offset);
+    uint32_t length = (uint32_t)segment_length(&place.in);
+    if (place.offset >= length)
         return;
     if (IS_SINGLE && threadIdx.x < COUNT_OF(is_reported))
         is_reported[threadIdx.x] = 0;
-    block.load(launch.dtype, in, offset);
-    __syncthreads();
+    uint32_t position = place.in.position + place.offset;
+    int starts = (int)(length - place.offset);
+    bool is_last = place.in.is_last;
 
-    typename span<real>::moments middle = {};
-    if (GROUP == RUN && block.middle_runs)
-        middle = block.middle(launch, in, offset);
-    uint32_t own = offset + threadIdx.x * RUN;
-    if (own >= round_up(length, WORD_BITS))
+    judge<real> verdicts = windows::judge_run(launch, constants, place, shared_memory);
+
+    uint32_t own = threadIdx.x * RUN;
+    if (own >= round_up(starts, WORD_BITS))
         return;
-    judge<real> verdicts = judge_run<real, GROUP>(block, constants, middle);
-
-    int left = (int)(length - own);
+    int left = starts - (int)own;
     uint32_t inside = (1U << max(0, min(left, (int)RUN))) - 1;
-    uint32_t last = in.is_last && left <= RUN ? inside & ~(inside >> 1) : 0;
-    launch.marks[(in.position + own) / RUN] = (uint16_t)((verdicts.marks & inside) | last);
+    uint32_t last = is_last && left <= RUN ? inside & ~(inside >> 1) : 0;
+    launch.marks[(position + own) / RUN] = (uint16_t)((verdicts.marks & inside) | last);
     uint32_t undecided = verdicts.undecided() & inside;
     if (!undecided)
         return;
-    uint32_t part = threadIdx.x * RUN / WINDOW_DOUBLE_SPAN;
+    uint32_t part = own / WINDOW_DOUBLE_SPAN;
     if (!IS_SINGLE)
-        report_ties(launch, in.position + own, undecided);
+        report_ties(launch, position + own, undecided);
     else if (!atomicExch(&is_reported[part], 1))
         launch.doubtful_spans[atomicAdd(&launch.backlog->doubtful_spans, 1)] =
-            in.position + offset + part * WINDOW_DOUBLE_SPAN;
+            position + part * WINDOW_DOUBLE_SPAN;
+}
+
+template <class windows>
+cudaError_t launch_with(const window_launch &launch, uint32_t blocks, cudaStream_t stream) {
+    uint32_t span = window_span(launch.window, MOST_STARTS<typename windows::real>);
+    mark_spans<windows><<<blocks, span / RUN, windows::shared_bytes(span), stream>>>(
+        launch, {launch.dtype, launch.window, windows::outer_samples(launch.window), launch.threshold});
+    return cudaGetLastError();
 }
 
 template <class real>
 cudaError_t launch_spans(const window_launch &launch, uint32_t blocks, cudaStream_t stream) {
     int group = window_group(launch.window);
-    auto kernel = group == RUN ? mark_spans<real, RUN>
-                  : group == 4 ? mark_spans<real, 4>
-                               : mark_spans<real, 1>;
-    span<real> block(launch.window);
-    kernel<<<blocks, block.THREADS, block.shared_bytes(), stream>>>(
-        launch, block, {launch.dtype, launch.window, launch.threshold});
-    return cudaGetLastError();
+    auto with = launch.window >= WINDOW_WARP_SPAN ? launch_with<long_windows<real>>
+                : group == RUN                    ? launch_with<short_windows<real, RUN>>
+                : group == 4                      ? launch_with<short_windows<real, 4>>
+                                                  : launch_with<short_windows<real, 1>>;
+    return with(launch, blocks, stream);
 }
 
 } // namespace

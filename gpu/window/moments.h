@@ -10,6 +10,7 @@ struct moments {
 
 struct variance_test {
     real threshold, per_sample;
+    real per_outer_sample; /* see calm_margin */
     real of_range_squared, of_size, of_pivot, floor; /* see struct window_bounds */
 };
 
@@ -68,4 +69,13 @@ MOMENTS_FUNCTION real variance_doubt(const struct variance_test *test, struct pi
                                      real range) {
     return multiply_add(range, multiply_add(range, test->of_range_squared, test->of_size),
                         terms.doubt);
+}
+
+/* Positive only if the variance test fails in each window of a run, given a stretch that holds them all. No
+ * window deviates more from its mean than the stretch does from its own, or has a mean below its least. */
+MOMENTS_FUNCTION real calm_margin(const struct variance_test *test, struct pivot_terms terms,
+                                  struct moments outer) {
+    real deviations = multiply_add(-outer.sum, outer.sum * test->per_outer_sample, outer.squares);
+    real doubt = variance_doubt(test, terms, outer.high - outer.low);
+    return multiply_add(-deviations, test->per_sample, test->threshold * outer.low) - doubt - doubt;
 }

@@ -29,13 +29,18 @@ template <class real_type> struct precision {
 #define MOMENTS_FUNCTION static __device__ __forceinline__
 #include "gpu/window/moments.h"
 
+    template <class Move> static __device__ __forceinline__ moments moved(moments own, Move move) {
+        return {move(own.low), move(own.high), move(own.sum), move(own.squares)};
+    }
+
     /* Joins the moments of each `LANES` neighbouring lanes, which have the same pivot. */
     template <int LANES> static __device__ __forceinline__ moments join_lanes(moments own) {
-        for (int distance = 1; distance < LANES; distance *= 2) {
-            auto other = [=](real value) { return __shfl_xor_sync(~0U, value, distance); };
+#pragma unroll
+        for (int distance = 1; distance < LANES; distance *= 2)
             own = moments_join(
-                own, {other(own.low), other(own.high), other(own.sum), other(own.squares)});
-        }
+                own, moved(own, [=](real value) { return __shfl_xor_sync(~0U, value, distance); }));
         return own;
     }
+
+    struct alignas(16) aligned_moments : moments {};
 };

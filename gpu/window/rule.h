@@ -3,7 +3,9 @@
  * A fast path splits the windows of RUN consecutive starts into a suffix of the run, a middle that
  * they all share, and a prefix of the run one window further on. So it gets each window's extremes
  * and moments in constant time. The extremes are exact, but the moments round differently from the
- * rule's, so where the variance test is too close to call, the rule itself decides. */
+ * rule's, so where the variance test is too close to call, the rule itself decides.
+ *
+ * Where cuts are few, the moments of whole runs rule out most of them at once. */
 #pragma once
 
 #include <float.h>
@@ -21,9 +23,14 @@ HOST_DEVICE int window_group(uint32_t window) {
     return window >= RUN ? RUN : window >= 4 ? 4 : 1;
 }
 
-/* How many whole runs of the middle come from summaries; a short one is cheaper to read. */
+/* The whole runs in the middle that a run's windows share. */
 HOST_DEVICE uint32_t window_middle_runs(uint32_t window) {
-    return window >= 3 * RUN ? window / RUN - 1 : 0;
+    return window >= RUN ? window / RUN - 1 : 0;
+}
+
+/* The runs that those windows reach into, the run itself included. */
+HOST_DEVICE uint32_t window_outer_runs(uint32_t window) {
+    return (window + 2 * RUN - 2) / RUN;
 }
 
 /* The variance test, by definition. The compilers are told to fuse nothing. */
@@ -49,6 +56,11 @@ window_is_volatile(Samples x, uint32_t window, double threshold) {
  * sample, which by the rule is in no window. */
 HOST_DEVICE uint64_t window_readable_limit(const struct segment *segment) {
     return segment->limit - 1;
+}
+
+/* The rule itself must only be asked about such starts, or it would read past the input. */
+HOST_DEVICE bool window_fits(const struct segment *segment, uint64_t start, uint64_t window) {
+    return start + window <= window_readable_limit(segment);
 }
 
 /* Past this range, the moments may have overflowed in double precision. */

@@ -14,6 +14,8 @@ __global__ void break_ties(const __grid_constant__ window_launch launch, uint32_
     uint32_t position = launch.ties[index];
     uint32_t offset;
     segment in = segment_at(launch.segments, position, offset);
+    if (!window_fits(&in, in.begin + offset, launch.window))
+        return;
     with_samples<double>(launch.dtype, in, in.begin + offset, [&](auto x) {
         if (window_is_volatile(x, launch.window, launch.threshold))
             atomicOr((uint32_t *)launch.marks + position / 32, 1U << position % 32);

@@ -10,6 +10,20 @@ static void measure(const char *row, const char *what, struct task task, double 
          target / 1e9);
 }
 
+/* What the cores can read from the page cache, with no daemon and no GPU. */
+static void read_everything(void *context) {
+    const gpuchunk_input *input = context;
+#pragma omp parallel
+    {
+        static _Thread_local uint8_t *piece;
+        piece = piece ? piece : malloc(4 * MIB);
+#pragma omp for schedule(dynamic)
+        for (uint64_t at = 0; at < input->size; at += 4 * MIB)
+            if (pread(input->fd, piece, 4 * MIB, (off_t)at) != 4 * MIB)
+                die("cannot read a temporary file");
+    }
+}
+
 static void measure_file(struct task task, double target) {
     const char *folder = getenv("TMPDIR");
     int fd = open(folder ? folder : "/tmp", O_TMPFILE | O_RDWR, 0600);
@@ -17,6 +31,8 @@ static void measure_file(struct task task, double target) {
         if (write(fd, (const uint8_t *)task.samples + at, 64 * MIB) != 64 * MIB)
             die("cannot write a temporary file");
     task.input = (gpuchunk_input){.source = GPUCHUNK_FILE, .fd = fd, .size = task.input.size};
+    show("", "ceiling: every core reading a cached file",
+         (double)task.input.size / median_seconds(3, read_everything, &task.input) / 1e9, "GB/s", 0, 0);
     measure("H2", "a cached file, by descriptor", task, target);
     close(fd);
 }
