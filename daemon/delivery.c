@@ -28,8 +28,7 @@ static bool write_output(struct delivery *delivery, const struct piece *piece,
     if (piece->cuts_size > memory->size - delivery->output_used)
         return FAIL(error, ERROR_TOO_LARGE,
                     "the cuts do not fit in the output region of %" PRIu64 " bytes", memory->size);
-    memcpy((uint8_t *)memory->address + delivery->output_used, piece->payload + 2 * piece->items,
-           piece->cuts_size);
+    memcpy((uint8_t *)memory->address + delivery->output_used, piece_cuts(piece), piece->cuts_size);
     delivery->output_used += piece->cuts_size;
     return true;
 }

@@ -15,36 +15,36 @@ enum step {
     STEP_GONE
 };
 
-struct turn {
+struct visit {
     struct connection *connection;
     uint64_t allowance;
 };
 
-static enum step read_some(struct turn *turn, void *into, size_t size, size_t *moved) {
-    if (turn->allowance == 0)
+static enum step read_some(struct visit *visit, void *into, size_t size, size_t *moved) {
+    if (visit->allowance == 0)
         return STEP_WAIT;
-    ssize_t outcome = channel_read(&turn->connection->channel, into, size);
+    ssize_t outcome = channel_read(&visit->connection->channel, into, size);
     if (outcome <= 0)
         return outcome == CHANNEL_CLOSED ? STEP_GONE : STEP_WAIT;
     *moved = (size_t)outcome;
     /* A short read has emptied the socket, so another would only cost a call. */
-    turn->allowance -= *moved < size ? turn->allowance : min_u64(turn->allowance, *moved);
+    visit->allowance -= *moved < size ? visit->allowance : min_u64(visit->allowance, *moved);
     return STEP_AGAIN;
 }
 
-static enum step refill(struct turn *turn) {
-    struct inbox *inbox = &turn->connection->inbox;
+static enum step refill(struct visit *visit) {
+    struct inbox *inbox = &visit->connection->inbox;
     memmove(inbox->buffer, inbox->buffer + inbox->start, inbox->end - inbox->start);
     inbox->end -= inbox->start;
     inbox->start = 0;
     size_t moved = 0;
-    enum step step = read_some(turn, inbox->buffer + inbox->end, INBOX_BYTES - inbox->end, &moved);
+    enum step step = read_some(visit, inbox->buffer + inbox->end, INBOX_BYTES - inbox->end, &moved);
     inbox->end += moved;
     return step;
 }
 
-static enum step take_header(struct turn *turn) {
-    struct connection *connection = turn->connection;
+static enum step take_header(struct visit *visit) {
+    struct connection *connection = visit->connection;
     struct inbox *inbox = &connection->inbox;
     const uint8_t *bytes = inbox->buffer + inbox->start;
     size_t buffered = inbox->end - inbox->start;
@@ -56,13 +56,13 @@ static enum step take_header(struct turn *turn) {
         return STEP_WAIT;
     }
     if (buffered < sizeof prefix)
-        return refill(turn);
+        return refill(visit);
     if (!frame_read_prefix(bytes, &prefix, &error)) {
         connection_refuse(connection, 0, &error);
         return STEP_WAIT;
     }
     if (buffered < sizeof prefix + prefix.header_size)
-        return refill(turn);
+        return refill(visit);
     if (outbox_room(&connection->outbox) == 0)
         return STEP_STALLED;
     inbox->start += sizeof prefix + prefix.header_size;
@@ -72,9 +72,9 @@ static enum step take_header(struct turn *turn) {
     return STEP_AGAIN;
 }
 
-static enum step take_payload(struct turn *turn) {
-    struct inbox *inbox = &turn->connection->inbox;
-    struct run *run = run_find(turn->connection, inbox->payload_for);
+static enum step take_payload(struct visit *visit) {
+    struct inbox *inbox = &visit->connection->inbox;
+    struct run *run = run_find(visit->connection, inbox->payload_for);
     if (inbox->payload_left == 0) {
         inbox->is_in_payload = false;
         if (run)
@@ -83,14 +83,14 @@ static enum step take_payload(struct turn *turn) {
     }
     struct iovec room = {NULL, inbox->payload_left};
     if (run && !run_payload_room(run, inbox->payload_left, &room))
-        return run_find(turn->connection, inbox->payload_for) ? STEP_STALLED : STEP_AGAIN;
+        return run_find(visit->connection, inbox->payload_for) ? STEP_STALLED : STEP_AGAIN;
 
     size_t moved = min_u64(room.iov_len, inbox->end - inbox->start);
     enum step step = STEP_AGAIN;
     if (moved == 0 && (!run || room.iov_len < INBOX_BYTES / 2))
-        return refill(turn);
+        return refill(visit);
     if (moved == 0) {
-        step = read_some(turn, room.iov_base, room.iov_len, &moved);
+        step = read_some(visit, room.iov_base, room.iov_len, &moved);
     } else {
         if (run)
             memcpy(room.iov_base, inbox->buffer + inbox->start, moved);
@@ -103,10 +103,10 @@ static enum step take_payload(struct turn *turn) {
 }
 
 bool inbox_receive(struct connection *connection) {
-    struct turn turn = {connection, BYTES_PER_TURN};
+    struct visit visit = {connection, BYTES_PER_TURN};
     enum step step = STEP_AGAIN;
     while (step == STEP_AGAIN && connection->state == CONNECTION_OPEN)
-        step = connection->inbox.is_in_payload ? take_payload(&turn) : take_header(&turn);
+        step = connection->inbox.is_in_payload ? take_payload(&visit) : take_header(&visit);
     connection->inbox.is_stalled = step == STEP_STALLED;
     return step != STEP_GONE;
 }

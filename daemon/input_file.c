@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -74,7 +73,7 @@ bool input_read_ahead(struct input *input, struct error *error) {
     /* The CPU's blocks are small enough to be in its cache still when they are chunked. */
     bool is_cpu = input->device->number == PLACE_CPU;
     int most =
-        is_cpu ? (int)min_u64(CPU_BLOCKS, 2 + 2 * (uint64_t)input->device->slot_count) : getenv("X_BLOCKS") ? atoi(getenv("X_BLOCKS")) : GPU_BLOCKS;
+        is_cpu ? (int)min_u64(CPU_BLOCKS, 2 + 2 * (uint64_t)input->device->slot_count) : GPU_BLOCKS;
     uint64_t overlap = tiler_overlap(&input->job->tiler);
     uint64_t capacity = max_u64(is_cpu ? MIB : STAGING_BLOCK_BYTES, 4 * overlap);
     error->code = ERROR_NONE;

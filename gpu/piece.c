@@ -36,7 +36,7 @@ uint64_t piece_count_cuts(const struct tile *tile, const struct piece_order *ord
 
 static void fill_from_bitmap(struct piece *piece, const struct segment *segments,
                              const uint64_t *bitmap) {
-    uint64_t *out = piece->payload + 2 * piece->items;
+    uint64_t *out = piece_cuts(piece);
     if (piece->is_bitmap)
         memcpy(out, bitmap + segments[0].position / WORD_BITS, piece->cuts_size);
     for (uint64_t i = 0; i < piece->items; i++) {
@@ -53,7 +53,7 @@ static void fill_from_bitmap(struct piece *piece, const struct segment *segments
 
 static void fill_from_list(struct piece *piece, const struct segment *segments,
                            const uint32_t *list) {
-    uint64_t *out = piece->payload + 2 * piece->items;
+    uint64_t *out = piece_cuts(piece);
     if (piece->is_bitmap) {
         memset(out, 0, piece->cuts_size);
         for (uint64_t k = 0; k < piece->count; k++) {
@@ -74,6 +74,32 @@ static void fill_from_list(struct piece *piece, const struct segment *segments,
     }
 }
 
+static uint64_t column_entries(const struct column *column, const struct piece_order *order,
+                               uint64_t count) {
+    if (column->is_per_item)
+        return order->segment_count;
+    return order->form == CUTS_COUNT ? 0 : count;
+}
+
+/* A tile of empty items has run no stage, and its items' entries are zero. */
+static void fill_columns(struct piece *piece, const struct tile *tile,
+                         const struct piece_order *order) {
+    struct columns columns = recipe_columns(tile->recipe);
+    uint64_t position = tile->segments[order->first_segment].position;
+    uint64_t earlier_chunks = position ? count_cuts(&tile->cuts, 0, position / WORD_BITS) : 0;
+    uint8_t *out = (uint8_t *)(piece->payload + 2 * piece->items);
+    for (size_t i = 0; i < columns.count; i++) {
+        const struct column *column = &columns.each[i];
+        uint64_t first = column->is_per_item ? order->first_segment : earlier_chunks;
+        uint64_t size = column_entries(column, order, piece->count) * column->size;
+        if (tile->columns[i])
+            memcpy(out, (const uint8_t *)tile->columns[i] + first * column->size, size);
+        else
+            memset(out, 0, size);
+        out += size;
+    }
+}
+
 struct piece *piece_new(const struct tile *tile, const struct piece_order *order, uint64_t count) {
     const struct segment *segments = &tile->segments[order->first_segment];
     uint64_t items = order->segment_count;
@@ -82,7 +108,13 @@ struct piece *piece_new(const struct tile *tile, const struct piece_order *order
                      (order->form == CUTS_ENDS && !order->is_strict && count > words);
     uint64_t cut_words = order->form == CUTS_COUNT ? 0 : is_bitmap ? words : count;
 
-    struct piece *piece = malloc(sizeof *piece + (2 * items + cut_words) * sizeof(uint64_t));
+    struct columns columns = recipe_columns(tile->recipe);
+    uint64_t columns_size = 0;
+    for (size_t i = 0; i < columns.count; i++)
+        columns_size += column_entries(&columns.each[i], order, count) * columns.each[i].size;
+
+    struct piece *piece =
+        malloc(sizeof *piece + columns_size + (2 * items + cut_words) * sizeof(uint64_t));
     if (!piece)
         return NULL;
     *piece = (struct piece){
@@ -92,12 +124,15 @@ struct piece *piece_new(const struct tile *tile, const struct piece_order *order
         .count = count,
         .is_bitmap = is_bitmap,
         .has_more = !segments[items - 1].is_last,
+        .columns_size = columns_size,
         .cuts_size = cut_words * sizeof(uint64_t),
     };
     for (uint64_t i = 0; i < items; i++) {
         piece->payload[i] = i == 0 ? count : 0;
         piece->payload[items + i] = segment_length(&segments[i]);
     }
+    if (columns_size)
+        fill_columns(piece, tile, order);
     const struct cuts *cuts = &tile->cuts;
     if (cuts->bitmap)
         fill_from_bitmap(piece, segments, cuts->bitmap);

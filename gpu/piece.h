@@ -9,8 +9,8 @@ struct piece {
     uint64_t count;
     bool is_bitmap;
     bool has_more; /* the last item goes on */
-    uint64_t cuts_size;
-    uint64_t payload[]; /* counts, lengths, cuts */
+    uint64_t columns_size, cuts_size;
+    uint64_t payload[]; /* counts, lengths, the method's columns, cuts */
 };
 
 /* A job's consecutive segments in a tile, and how it wants their cuts. */
@@ -26,8 +26,13 @@ uint64_t piece_count_cuts(const struct tile *tile, const struct piece_order *ord
 /* `count` is from piece_count_cuts. Null if out of memory; otherwise the caller frees it. */
 struct piece *piece_new(const struct tile *tile, const struct piece_order *order, uint64_t count);
 
+/* The payload before the cuts. */
 static inline uint64_t piece_table_size(const struct piece *piece) {
-    return 2 * piece->items * sizeof(uint64_t);
+    return 2 * piece->items * sizeof(uint64_t) + piece->columns_size;
+}
+
+static inline uint64_t *piece_cuts(const struct piece *piece) {
+    return (uint64_t *)piece->payload + piece_table_size(piece) / sizeof(uint64_t);
 }
 
 /* The memory that it takes. */

@@ -25,6 +25,16 @@ bool pipeline_select(struct slot *slot, struct tile *tile, union carry *carry,
            settled(slot, stages_of(tile->recipe, slot->driver)->select(slot, tile, carry, error));
 }
 
+bool pipeline_describe(struct slot *slot, struct tile *tile, struct error *error) {
+    return tile->positions == 0 || recipe_columns(tile->recipe).count == 0 ||
+           settled(slot, stages_of(tile->recipe, slot->driver)->describe(slot, tile, error));
+}
+
+bool pipeline_join(struct slot *slot, struct tile *tile, void *tally, struct error *error) {
+    return tile->positions == 0 ||
+           settled(slot, stages_of(tile->recipe, slot->driver)->join(slot, tile, tally, error));
+}
+
 enum {
     TEST_LENGTH = 65536
 };

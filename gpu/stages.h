@@ -20,6 +20,12 @@ struct stages {
     /* Runs on an input's tiles in order, if selection is chained, and leaves the cuts. The carry
      * is meaningless where the first segment begins its input. */
     bool (*select)(struct slot *slot, struct tile *tile, union carry *carry, struct error *error);
+    /* If the recipe has columns. Like marking, it needs nothing from other tiles and may refuse. */
+    bool (*describe)(struct slot *slot, struct tile *tile, struct error *error);
+    /* Completes the columns with what depends on earlier tiles, on an input's tiles in order. It
+     * must be quick. `tally` has the size that the traits ask for, is zero at the start of a job,
+     * and is all that passes from one tile to the next. */
+    bool (*join)(struct slot *slot, struct tile *tile, void *tally, struct error *error);
 };
 
 struct traits {
@@ -27,6 +33,7 @@ struct traits {
      * element waits for the news that it is the last. */
     uint64_t behind, ahead;
     bool is_chained;        /* a cut depends on the one before it */
+    size_t tally_size;      /* 0 if there is nothing to join */
     double cpu_nanoseconds; /* for one element on one core, roughly */
 };
 

@@ -6,7 +6,7 @@
 
 #include "protocol/bitmap.h"
 #include "protocol/message.h"
-#include "protocol/params.h"
+#include "protocol/method.h"
 
 enum {
     TILE_SEGMENT_LIMIT = 16384
@@ -52,6 +52,9 @@ struct tile {
 
     /* The rest is set by the method. */
     struct cuts cuts;
+    /* As recipe_columns lists them, in host memory: an entry for each of the tile's chunks, unless
+     * the form is CUTS_COUNT, or for each segment, which only counts if it is its input's last. */
+    void *columns[COLUMN_LIMIT];
     void *state; /* for its later stages, in the slot's memory */
     /* Some data is far costlier than the rest. If not 0, this many positions of it make a tile of
      * the usual duration. */

@@ -34,6 +34,12 @@ static bool read_param(const msgpack_object_kv *entry, struct recipe *recipe, st
     case MSGPACK_OBJECT_FLOAT32:
     case MSGPACK_OBJECT_FLOAT64:
         return recipe_set_real(recipe, name, entry->val.via.f64, error);
+    case MSGPACK_OBJECT_BOOLEAN:
+        return recipe_set_flag(recipe, name, entry->val.via.boolean, error);
+    case MSGPACK_OBJECT_STR:
+        if (read_text(&entry->val, shown, sizeof shown))
+            return recipe_set_word(recipe, name, shown, error);
+        break;
     case MSGPACK_OBJECT_NEGATIVE_INTEGER:
         (void)snprintf(shown, sizeof shown, "%" PRId64, entry->val.via.i64);
         break;
@@ -47,7 +53,7 @@ static bool read_params(const msgpack_object_map *map, struct recipe *recipe, st
     for (uint32_t i = 0; i < map->size; i++)
         if (!read_param(&map->ptr[i], recipe, error))
             return false;
-    return recipe_check(recipe, error);
+    return true;
 }
 
 static bool read_choice(const struct field *field, const char *word, unsigned *choice,
@@ -194,7 +200,7 @@ static bool read_header(const msgpack_object *header, bool is_request, struct me
             return FAIL(error, ERROR_MALFORMED, "op '%s' has no key '%s'", op, name);
         }
     }
-    return true;
+    return !(keys->required & KEY_BIT(KEY_METHOD)) || recipe_check(&message->recipe, error);
 }
 
 static bool decode(const uint8_t *header, size_t size, bool is_request, struct message *message,

@@ -43,6 +43,10 @@ static void pack_params(msgpack_packer *packer, const struct recipe *recipe) {
         pack_text(packer, param->name);
         if (param->kind == PARAM_REAL)
             msgpack_pack_double(packer, recipe_get(recipe, param).real);
+        else if (param->kind == PARAM_FLAG)
+            pack_flag(packer, recipe_get(recipe, param).integer);
+        else if (param->kind == PARAM_CHOICE)
+            pack_text(packer, param->words[recipe_get(recipe, param).integer]);
         else
             msgpack_pack_uint64(packer, recipe_get(recipe, param).integer);
     }

@@ -9,6 +9,7 @@ protocol_lib = static_library(
   'error.c',
   'frame.c',
   'method.c',
+  'methods.c',
   'placement.c',
   'schema.c',
   include_directories: root,

@@ -9,38 +9,6 @@
 
 #include "protocol/util.h"
 
-#define INTEGER(field, least, most, preset)                                                        \
-    PARAM_INTEGER, offsetof(union params, field), {.integer = (least)}, {.integer = (most)},       \
-        {.integer = (preset)},
-#define REAL(field, least, most, preset)                                                           \
-    PARAM_REAL, offsetof(union params, field), {.real = (least)}, {.real = (most)},                \
-        {.real = (preset)},
-
-static bool check_lengths(const struct length_limits *lengths, struct error *error) {
-    if (lengths->min <= lengths->max)
-        return true;
-    return FAIL(error, ERROR_BAD_PARAMETER, "min (%" PRIu64 ") must not exceed max (%" PRIu64 ")",
-                lengths->min, lengths->max);
-}
-
-static const struct param window_params[] = {
-    {"window", "samples in the window that follows a jump",
-     INTEGER(window.window, 1, WINDOW_LIMIT, 32)},
-    {"threshold", "how large the jump and the variance must be", REAL(window.threshold, 0, 1, 0.1)},
-    {"min", "shortest chunk, in samples", INTEGER(window.lengths.min, 1, LENGTH_LIMIT, 1)},
-    {"max", "longest chunk, in samples",
-     INTEGER(window.lengths.max, 1, LENGTH_LIMIT, LENGTH_LIMIT)},
-};
-
-static bool check_window(const union params *params, struct error *error) {
-    return check_lengths(&params->window.lengths, error);
-}
-
-const struct method methods[METHOD_COUNT] = {
-    [METHOD_WINDOW] = {"window", "cut a series where a jump opens a volatile window", window_params,
-                       COUNT_OF(window_params), check_window},
-};
-
 static void store(struct recipe *recipe, const struct param *param, union param_value value) {
     memcpy((char *)&recipe->params + param->offset, &value, sizeof value);
 }
@@ -55,7 +23,7 @@ bool recipe_init(struct recipe *recipe, const char *method, struct error *error)
     for (int id = 0; id < METHOD_COUNT; id++) {
         if (strcmp(methods[id].name, method) != 0)
             continue;
-        *recipe = (struct recipe){.method = (enum method_id)id};
+        *recipe = (struct recipe){.method = (enum method_id)id, .dtype = DTYPE_U8};
         for (size_t i = 0; i < methods[id].param_count; i++)
             store(recipe, &methods[id].params[i], methods[id].params[i].preset);
         return true;
@@ -71,12 +39,33 @@ static const struct param *find_param(const struct recipe *recipe, const char *n
     return NULL;
 }
 
+void param_join_words(const struct param *param, char text[PARAM_WORDS_SIZE]) {
+    int length = 0;
+    for (const char *const *word = param->words; *word; word++)
+        length += snprintf(text + length, PARAM_WORDS_SIZE - (size_t)length, "%s%s",
+                           length ? "|" : "", *word);
+}
+
+static bool refuse_text(const struct recipe *recipe, const char *name, const char *text,
+                        struct error *error) {
+    char shown[64];
+    (void)snprintf(shown, sizeof shown, "'%.60s'", text);
+    return recipe_refuse(recipe, name, shown, error);
+}
+
 bool recipe_refuse(const struct recipe *recipe, const char *name, const char *shown,
                    struct error *error) {
     const struct param *param = find_param(recipe, name);
     if (!param)
         return FAIL(error, ERROR_BAD_PARAMETER, "method %s has no parameter '%s'",
                     methods[recipe->method].name, name);
+    if (param->kind == PARAM_FLAG)
+        return FAIL(error, ERROR_BAD_PARAMETER, "%s must be true or false, not %s", name, shown);
+    if (param->kind == PARAM_CHOICE) {
+        char words[PARAM_WORDS_SIZE];
+        param_join_words(param, words);
+        return FAIL(error, ERROR_BAD_PARAMETER, "%s must be %s, not %s", name, words, shown);
+    }
     if (param->kind == PARAM_REAL)
         return FAIL(error, ERROR_BAD_PARAMETER,
                     "%s must be a number strictly between %g and %g, not %s", name,
@@ -105,7 +94,8 @@ bool recipe_set_integer(struct recipe *recipe, const char *name, uint64_t value,
     const struct param *param = find_param(recipe, name);
     if (param && param->kind == PARAM_REAL)
         return recipe_set_real(recipe, name, (double)value, error);
-    if (param && value >= param->least.integer && value <= param->most.integer) {
+    if (param && param->kind != PARAM_CHOICE && value >= param->least.integer &&
+        value <= param->most.integer) {
         store(recipe, param, (union param_value){.integer = value});
         return true;
     }
@@ -114,10 +104,33 @@ bool recipe_set_integer(struct recipe *recipe, const char *name, uint64_t value,
     return recipe_refuse(recipe, name, shown, error);
 }
 
+bool recipe_set_flag(struct recipe *recipe, const char *name, bool value, struct error *error) {
+    const struct param *param = find_param(recipe, name);
+    return param && param->kind == PARAM_FLAG
+               ? recipe_set_integer(recipe, name, value, error)
+               : recipe_refuse(recipe, name, value ? "true" : "false", error);
+}
+
+bool recipe_set_word(struct recipe *recipe, const char *name, const char *word,
+                     struct error *error) {
+    const struct param *param = find_param(recipe, name);
+    for (uint64_t i = 0; param && param->kind == PARAM_CHOICE && param->words[i]; i++) {
+        if (strcmp(param->words[i], word) == 0) {
+            store(recipe, param, (union param_value){.integer = i});
+            return true;
+        }
+    }
+    return refuse_text(recipe, name, word, error);
+}
+
 bool recipe_set_text(struct recipe *recipe, const char *name, const char *text,
                      struct error *error) {
     const struct param *param = find_param(recipe, name);
     char *end;
+    if (param && param->kind == PARAM_CHOICE)
+        return recipe_set_word(recipe, name, text, error);
+    if (strcmp(text, "true") == 0 || strcmp(text, "false") == 0)
+        return recipe_set_flag(recipe, name, *text == 't', error);
     if (param && param->kind == PARAM_REAL) {
         /* The calling program's locale may have a decimal comma. */
         locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -133,13 +146,17 @@ bool recipe_set_text(struct recipe *recipe, const char *name, const char *text,
         if (errno == 0 && *end == '\0')
             return recipe_set_integer(recipe, name, value, error);
     }
-    char shown[64];
-    (void)snprintf(shown, sizeof shown, "'%.60s'", text);
-    return recipe_refuse(recipe, name, shown, error);
+    return refuse_text(recipe, name, text, error);
 }
 
 bool recipe_check(const struct recipe *recipe, struct error *error) {
-    return methods[recipe->method].check(&recipe->params, error);
+    const struct method *method = &methods[recipe->method];
+    if ((method->input == INPUT_BYTES && recipe->dtype != DTYPE_U8) ||
+        (method->input == INPUT_INTEGERS && recipe->dtype > DTYPE_U64))
+        return FAIL(error, ERROR_BAD_PARAMETER, "%s takes %s, not %s", method->name,
+                    method->input == INPUT_BYTES ? "bytes (u8)" : "integers",
+                    dtype_name(recipe->dtype));
+    return method->check(&recipe->params, error);
 }
 
 bool recipe_equal(const struct recipe *a, const struct recipe *b) {

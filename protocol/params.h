@@ -25,6 +25,7 @@ struct window_params {
     uint64_t window;
     double threshold;
     struct length_limits lengths;
+    uint64_t stats;
 };
 
 union params {

@@ -209,7 +209,7 @@ void queue_abandon(struct job *job, struct share *first) {
             free(share);
         }
     }
-    pthread_cond_broadcast(&job->selected);
+    pthread_cond_broadcast(&job->turn_taken);
 }
 
 void queue_fail(struct job *job, const struct error *error) {

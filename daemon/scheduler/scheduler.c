@@ -1,5 +1,7 @@
 #include "daemon/scheduler/scheduler.h"
 
+#include <stdlib.h>
+
 #include "daemon/scheduler/queue.h"
 #include "daemon/scheduler/worker.h"
 
@@ -36,7 +38,7 @@ void job_init(struct job *job, struct customer *customer, const struct recipe *r
         .customer = customer,
         .recipe = *recipe,
         .form = form,
-        .selected = PTHREAD_COND_INITIALIZER,
+        .turn_taken = PTHREAD_COND_INITIALIZER,
     };
     tiler_init(&job->tiler, recipe, form);
     TAILQ_INIT(&job->blocks);
@@ -127,7 +129,8 @@ void job_collect(struct job *job, uint64_t bytes, struct harvest *harvest) {
 void job_done(struct job *job, struct block_list *blocks) {
     TAILQ_INIT(blocks);
     TAILQ_CONCAT(blocks, &job->blocks, link);
-    pthread_cond_destroy(&job->selected);
+    free(job->tally);
+    pthread_cond_destroy(&job->turn_taken);
     if (job->seat.device)
         seat_leave(&job->seat);
 }

@@ -22,6 +22,13 @@ struct block {
 };
 TAILQ_HEAD(block_list, block);
 
+/* The stages that a job's tiles go through in order. */
+enum turn {
+    TURN_NONE,
+    TURN_SELECT,
+    TURN_JOIN
+};
+
 /* A job's part of one tile. */
 struct share {
     TAILQ_ENTRY(share) link;
@@ -30,7 +37,7 @@ struct share {
     struct cursor start;
     struct piece_order order;
     union carry carry; /* that its selection began with */
-    bool is_selected;
+    enum turn turns_taken;
     bool is_abandoned;   /* its job no longer lists it; its worker frees it */
     struct piece *piece; /* once it is finished */
 };
@@ -71,7 +78,8 @@ struct job {
     int running;
     uint64_t advice; /* the latest tile's */
     union carry carry;
-    pthread_cond_t selected;
+    void *tally; /* belongs to the tile whose turn it is to join */
+    pthread_cond_t turn_taken;
     struct error error;
 };
 

@@ -23,55 +23,99 @@ struct outcome {
     struct error error;
 };
 
-/* Only the first share can continue an input, and only the last can leave one unfinished. */
+static struct share *last_share(const struct assignment *assignment) {
+    return assignment->shares[assignment->share_count - 1];
+}
+
+/* Only the first share can continue an input, and only the last can leave one unfinished. Returns
+ * with the lock held; false if the tile is no longer wanted. */
+static bool wait_for_turn(struct scheduler *scheduler, const struct assignment *assignment,
+                          enum turn turn) {
+    struct share *first = assignment->shares[0];
+    pthread_mutex_lock(&scheduler->lock);
+    while (!first->is_abandoned && TAILQ_PREV(first, share_list, link) &&
+           TAILQ_PREV(first, share_list, link)->turns_taken < turn)
+        pthread_cond_wait(&first->job->turn_taken, &scheduler->lock);
+    return !first->is_abandoned || assignment->share_count > 1;
+}
+
+/* Call with the lock held; lets go of it. */
+static void pass_turn(struct scheduler *scheduler, const struct assignment *assignment,
+                      enum turn turn) {
+    for (int i = 0; i < assignment->share_count; i++) {
+        assignment->shares[i]->turns_taken = turn;
+        pthread_cond_broadcast(&assignment->shares[i]->job->turn_taken);
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+}
+
 static bool select_in_order(struct scheduler *scheduler, struct slot *slot,
                             struct assignment *assignment, struct error *error) {
     struct share *first = assignment->shares[0];
-    struct share *last = assignment->shares[assignment->share_count - 1];
-    pthread_mutex_lock(&scheduler->lock);
-    while (!first->is_abandoned && TAILQ_PREV(first, share_list, link) &&
-           !TAILQ_PREV(first, share_list, link)->is_selected)
-        pthread_cond_wait(&first->job->selected, &scheduler->lock);
-    bool is_moot = first->is_abandoned && first == last;
+    bool is_wanted = wait_for_turn(scheduler, assignment, TURN_SELECT);
     union carry carry = first->carry = first->job->carry;
     pthread_mutex_unlock(&scheduler->lock);
-    if (is_moot || !pipeline_select(slot, &assignment->tile, &carry, error))
+    if (!is_wanted || !pipeline_select(slot, &assignment->tile, &carry, error) ||
+        assignment->tile.is_refused)
         return false;
-
     pthread_mutex_lock(&scheduler->lock);
-    if (!last->is_abandoned)
-        last->job->carry = carry;
-    for (int i = 0; i < assignment->share_count; i++) {
-        assignment->shares[i]->is_selected = true;
-        pthread_cond_broadcast(&assignment->shares[i]->job->selected);
-    }
-    pthread_mutex_unlock(&scheduler->lock);
+    if (!last_share(assignment)->is_abandoned)
+        last_share(assignment)->job->carry = carry;
+    pass_turn(scheduler, assignment, TURN_SELECT);
     return true;
 }
 
-static void make_pieces(struct assignment *assignment, struct outcome *outcome) {
+/* Nothing is refused from here on, so the tally never has to be wound back. */
+static bool join_in_order(struct scheduler *scheduler, struct slot *slot,
+                          struct assignment *assignment, struct error *error) {
+    struct job *job = last_share(assignment)->job;
+    bool is_wanted = wait_for_turn(scheduler, assignment, TURN_JOIN);
+    pthread_mutex_unlock(&scheduler->lock);
+    if (!is_wanted)
+        return false;
+    if (!job->tally)
+        job->tally = calloc(1, job->tiler.traits.tally_size);
+    if (!job->tally)
+        return FAIL_NO_MEMORY(error);
+    if (!pipeline_join(slot, &assignment->tile, job->tally, error))
+        return false;
+    pthread_mutex_lock(&scheduler->lock);
+    pass_turn(scheduler, assignment, TURN_JOIN);
+    return true;
+}
+
+/* False if a piece would be too large. */
+static bool count_cuts(struct assignment *assignment, uint64_t *counts) {
     struct tile *tile = &assignment->tile;
     for (int i = 0; i < assignment->share_count; i++) {
         const struct piece_order *order = &assignment->shares[i]->order;
-        uint64_t count = piece_count_cuts(tile, order);
+        counts[i] = piece_count_cuts(tile, order);
         if (order->is_strict && order->form == CUTS_ENDS &&
-            tile_weigh(tile, count, STRICT_ENDS_LIMIT)) {
+            tile_weigh(tile, counts[i], STRICT_ENDS_LIMIT)) {
             tile_refuse(tile, tile->advice);
-            return;
+            return false;
         }
-        outcome->pieces[i] = piece_new(tile, order, count);
-        if (!outcome->pieces[i])
-            (void)FAIL_NO_MEMORY(&outcome->error);
     }
+    return true;
 }
 
 static void compute(struct scheduler *scheduler, struct slot *slot, struct assignment *assignment,
                     struct outcome *outcome) {
     struct tile *tile = &assignment->tile;
-    if (pipeline_mark(slot, tile, &outcome->error) && !tile->is_refused &&
-        (!traits_of(tile->recipe).is_chained ||
-         select_in_order(scheduler, slot, assignment, &outcome->error)))
-        make_pieces(assignment, outcome);
+    struct error *error = &outcome->error;
+    struct traits traits = traits_of(tile->recipe);
+    uint64_t counts[JOBS_PER_TILE] = {0};
+    if (!pipeline_mark(slot, tile, error) || tile->is_refused ||
+        (traits.is_chained && !select_in_order(scheduler, slot, assignment, error)) ||
+        !count_cuts(assignment, counts) || !pipeline_describe(slot, tile, error) ||
+        tile->is_refused ||
+        (traits.tally_size && !join_in_order(scheduler, slot, assignment, error)))
+        return;
+    for (int i = 0; i < assignment->share_count; i++) {
+        outcome->pieces[i] = piece_new(tile, &assignment->shares[i]->order, counts[i]);
+        if (!outcome->pieces[i])
+            (void)FAIL_NO_MEMORY(error);
+    }
 }
 
 static void settle_share(struct share *share, const struct tile *tile, struct piece *piece,
@@ -84,7 +128,7 @@ static void settle_share(struct share *share, const struct tile *tile, struct pi
         job->advice = tile->advice;
     if (tile->is_refused && !share->is_abandoned) {
         job->tiler.cursor = share->start;
-        if (share->is_selected)
+        if (share->turns_taken != TURN_NONE)
             job->carry = share->carry;
         queue_abandon(job, share);
     }

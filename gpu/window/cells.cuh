@@ -61,16 +61,14 @@ template <class real, int COUNT, int THREADS> struct batch {
     }
 };
 
-#ifndef AHEAD
-#define AHEAD 0
-#endif
-/* Has the cache fetch the samples of a block that starts a little later. That block then waits less,
- * which matters since few blocks fit on a multiprocessor. */
+/* Has the cache fetch the samples of a block that starts a little later. That block then waits
+ * less, which matters since few blocks fit on a multiprocessor. */
 template <class Samples>
-__device__ __forceinline__ void prefetch_later_span(Samples x, const span_place &place, int window) {
+__device__ __forceinline__ void prefetch_later_span(Samples x, const span_place &place,
+                                                    int window) {
     constexpr int LINE = 128 / sizeof *x.data;
-    int index = AHEAD * 1024 / sizeof *x.data + window + threadIdx.x * LINE;
-    if (AHEAD && threadIdx.x * LINE < blockDim.x * RUN && index < place.readable())
+    int index = 4 * MIB / sizeof *x.data + window + threadIdx.x * LINE;
+    if (threadIdx.x * LINE < blockDim.x * RUN && index < place.readable())
         asm volatile("prefetch.global.L2 [%0];" ::"l"(x.data + index));
 }
 

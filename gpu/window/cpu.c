@@ -41,8 +41,8 @@ static uint64_t break_ties(const struct window_span *span, struct tie_judge *jud
         for (uint64_t ties = span->ties[i]; ties; ties &= ties - 1) {
             int bit = __builtin_ctzll(ties);
             uint64_t start = i * WORD_BITS + (uint64_t)bit;
-            if (start >= span->count ||
- !window_fits(span->segment, span->first + start, span->recipe->params.window.window))
+            if (start >= span->count || !window_fits(span->segment, span->first + start,
+                                                     span->recipe->params.window.window))
                 break;
             if (judge->steps > patience)
                 return start;
@@ -102,4 +102,4 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
     return true;
 }
 
-const struct stages window_on_cpu = {footprint, mark, select_in_turn};
+const struct stages window_on_cpu = {footprint, mark, select_in_turn, NULL, NULL};

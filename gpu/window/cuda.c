@@ -26,14 +26,18 @@ struct marking {
     bool is_summarised;
 };
 
-enum tier { SINGLE = WINDOW_SINGLE_SPAN, DOUBLE = WINDOW_DOUBLE_SPAN };
+enum tier {
+    SINGLE = WINDOW_SINGLE_SPAN,
+    DOUBLE = WINDOW_DOUBLE_SPAN
+};
 
 static uint32_t count_spans(const struct marking *marking, enum tier tier) {
     return span_block_count(marking->tile, window_span(marking->launch.window, tier));
 }
 
 /* Runs a tier, and fetches what it leaves undecided. */
-static bool run_tier(struct marking *marking, enum tier tier, uint32_t blocks, struct error *error) {
+static bool run_tier(struct marking *marking, enum tier tier, uint32_t blocks,
+                     struct error *error) {
     struct slot *slot = marking->slot;
     if (!marking->is_summarised && window_summarised(marking->launch.window, tier)) {
         marking->is_summarised = true;
@@ -101,4 +105,4 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
     return collect_marks(slot, tile, marks, &params->lengths, error);
 }
 
-const struct stages window_on_cuda = {footprint, mark, select_in_turn};
+const struct stages window_on_cuda = {footprint, mark, select_in_turn, NULL, NULL};

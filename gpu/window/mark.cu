@@ -10,9 +10,8 @@ __device__ void report_ties(const window_launch &launch, uint32_t position, uint
         launch.ties[index++] = position + __ffs((int)ties) - 1;
 }
 
-#ifndef BLOCKS
-#define BLOCKS 4
-#endif
+/* On a multiprocessor. Hiding latency gains more than the few spilled registers lose. */
+constexpr int BLOCKS = 4;
 
 template <class windows, class real = typename windows::real>
 __global__ void __launch_bounds__(MOST_STARTS<real> / RUN, BLOCKS)
@@ -58,7 +57,8 @@ template <class windows>
 cudaError_t launch_with(const window_launch &launch, uint32_t blocks, cudaStream_t stream) {
     uint32_t span = window_span(launch.window, MOST_STARTS<typename windows::real>);
     mark_spans<windows><<<blocks, span / RUN, windows::shared_bytes(span), stream>>>(
-        launch, {launch.dtype, launch.window, windows::outer_samples(launch.window), launch.threshold});
+        launch,
+        {launch.dtype, launch.window, windows::outer_samples(launch.window), launch.threshold});
     return cudaGetLastError();
 }
 

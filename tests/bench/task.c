@@ -37,7 +37,7 @@ struct task task_for(gpuchunk_client *client, const char *device, gpuchunk_input
     return (struct task){
         .client = client,
         .device = device,
-        .recipe = {METHOD_WINDOW, DTYPE_F32, {{32, 0.1, {1, LENGTH_LIMIT}}}},
+        .recipe = {METHOD_WINDOW, DTYPE_F32, {{32, 0.1, {1, LENGTH_LIMIT}, 0}}},
         .input = input,
         .samples = samples,
     };

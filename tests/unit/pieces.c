@@ -18,7 +18,7 @@ static const uint64_t *assert_ends(const uint64_t *ends, const bool *is_end, uin
 }
 
 uint64_t assert_piece_holds(const struct piece *piece, enum cuts_form form, const bool *is_end) {
-    const uint64_t *first_cut = piece->payload + 2 * piece->items;
+    const uint64_t *first_cut = piece_cuts(piece);
     const uint64_t *cuts = first_cut;
     uint64_t covered = 0;
     uint64_t total = 0;

@@ -77,7 +77,7 @@ struct tally {
 };
 
 static void read_piece(const struct piece *piece, enum cuts_form form, struct tally *tally) {
-    const uint64_t *cuts = piece->payload + 2 * piece->items;
+    const uint64_t *cuts = piece_cuts(piece);
     for (uint64_t i = 0; i < piece->items; i++) {
         uint64_t count = piece->payload[i];
         uint64_t length = piece->payload[piece->items + i];

@@ -168,7 +168,7 @@ static void check_ties_everywhere(enum venue venue) {
     for (uint64_t i = 0; i < length; i++)
         samples[i] = i % 2;
     struct trial trial = {
-        venue,     {METHOD_WINDOW, DTYPE_U8, {{WINDOW_LIMIT, 0.5, {1, LENGTH_LIMIT}}}},
+        venue,     {METHOD_WINDOW, DTYPE_U8, {{WINDOW_LIMIT, 0.5, {1, LENGTH_LIMIT}, 0}}},
         CUTS_ENDS, 0,
         samples,   1,
         &length};
