@@ -4,6 +4,25 @@ if not cmocka.found()
 endif
 
 subdir('client')
+subdir('methods')
 subdir('window')
 subdir('bench')
 subdir('unit')
+
+effort = get_option('b_sanitize') == 'none' ? '100' : '25'
+foreach name, program : method_tests
+  test(name, program, env: {'TEST_EFFORT': effort}, suite: 'methods', timeout: 600)
+  # That run took the best instruction set.
+  foreach isa, seed : {'baseline': '2', 'avx2': '3'}
+    if isa in instruction_sets
+      test(
+        '@0@-@1@'.format(name, isa),
+        program,
+        args: '*cpu',
+        env: {'GPUCHUNK_ISA': isa, 'TEST_SEED': seed, 'TEST_EFFORT': effort},
+        suite: 'methods',
+        timeout: 600,
+      )
+    endif
+  endforeach
+endforeach

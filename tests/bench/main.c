@@ -1,4 +1,5 @@
 /* Measures the ceilings, the peers and each row of docs/performance.md in one run. */
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,13 +9,21 @@
 #include "tests/bench/bench.h"
 #include "tests/bench/gpu.h"
 
-static char **wanted_rows;
+static const struct subject *const subjects[] = {
+    &window_subject,
+};
 
+static char **wanted;
+
+/* Rows begin with a capital, and methods do not. */
 bool is_wanted(const char *row) {
-    for (char **each = wanted_rows; *each; each++)
+    bool is_any_named = false;
+    for (char **each = wanted; *each; each++) {
         if (strcmp(*each, row) == 0)
             return true;
-    return !*wanted_rows;
+        is_any_named |= !isupper(**each) == !isupper(*row);
+    }
+    return !is_any_named;
 }
 
 void die(const char *format, ...) {
@@ -71,7 +80,7 @@ void show(const char *row, const char *what, double figure, const char *unit, en
 
 int main(int argc, char **argv) {
     (void)argc;
-    wanted_rows = argv + 1;
+    wanted = argv + 1;
     struct ceilings ceilings = {.has_gpu = gpu_name() != NULL};
     measure_sockets(&ceilings);
     if (ceilings.has_gpu) {
@@ -84,12 +93,21 @@ int main(int argc, char **argv) {
     }
     struct service service;
     service_start(&service, NULL);
-    if (ceilings.has_gpu)
-        rows_in_device_memory(&service);
-    rows_from_the_host(&service, &ceilings);
-    rows_of_small_jobs(&service, &ceilings);
+    for (size_t i = 0; i < COUNT_OF(subjects); i++) {
+        if (!is_wanted(subjects[i]->method))
+            continue;
+        printf("\n%s\n", subjects[i]->method);
+        subjects[i]->own_rows(&service, &ceilings);
+        rows_from_the_host(subjects[i], &service, &ceilings);
+        row_of_two_cores(subjects[i]);
+    }
+    if (is_wanted(window_subject.method)) {
+        printf("\nthe daemon, with window\n");
+        rows_inline(&service, &ceilings);
+        rows_of_small_jobs(&service, &ceilings);
+        row_of_cold_start();
+        row_of_memory();
+    }
     service_stop(&service);
-    rows_on_the_cpu();
-    row_of_memory();
     return EXIT_SUCCESS;
 }

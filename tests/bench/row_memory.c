@@ -33,12 +33,12 @@ void row_of_memory(void) {
     struct service service;
     service_start(&service, NULL);
     float *piece = malloc(PIECE_BYTES);
-    make_signal(SIGNAL_BURSTS, DTYPE_F32, piece, PIECE_BYTES / sizeof(float));
+    window_subject.generate(piece, PIECE_BYTES);
     /* With quiet ends, every repeat of the piece has the same cuts. */
     for (uint64_t i = 0; i < 64; i++)
         piece[i] = piece[PIECE_BYTES / sizeof(float) - 1 - i] = 100;
     gpuchunk_input input = {.data = piece, .size = PIECE_BYTES};
-    struct task task = task_for(service.client, "auto", input, piece);
+    struct task task = task_for(&window_subject, service.client, "auto", input, piece);
     /* A job from a buffer that is then gone makes the daemon allocate its pools. */
     task.input = (gpuchunk_input){.source = GPUCHUNK_BUFFER, .size = MIB};
     must(gpuchunk_buffer_new(service.client, MIB, &task.input.buffer));

@@ -6,21 +6,24 @@
 
 #include "tests/bench/bench.h"
 
-enum {
-    SAMPLES = 1 << 27
-};
-
-static double samples_a_second(const char *threads) {
+double task_rate_on_cpu(struct task model, const char *threads) {
     struct service service;
     service_start(&service, "--devices", "none", "--threads", threads, NULL);
-    gpuchunk_input input = {.source = GPUCHUNK_BUFFER, .size = SAMPLES * sizeof(float)};
-    must(gpuchunk_buffer_new(service.client, input.size, &input.buffer));
-    void *samples = gpuchunk_buffer_data(input.buffer);
-    make_signal(SIGNAL_BURSTS, DTYPE_F32, samples, SAMPLES);
-    double seconds = task_time(task_for(service.client, "cpu", input, samples), 5);
-    gpuchunk_buffer_free(input.buffer);
+    struct task task = task_on_buffer(model.subject, service.client, "cpu", 256 * MIB);
+    task.recipe = model.recipe;
+    double seconds = task_time(task, 5);
+    gpuchunk_buffer_free(task.input.buffer);
     service_stop(&service);
-    return SAMPLES / seconds;
+    return (double)task.input.size / seconds;
+}
+
+void row_of_two_cores(const struct subject *subject) {
+    if (!is_wanted("C3"))
+        return;
+    struct task model = task_for(subject, NULL, "cpu", (gpuchunk_input){0}, NULL);
+    double one = task_rate_on_cpu(model, "1");
+    show("C3", "two cores, against one", task_rate_on_cpu(model, "2") / one, "times", AT_LEAST,
+         1.7);
 }
 
 /* The first line that a command prints. */
@@ -31,12 +34,12 @@ static void run_command(const char *command, char *line, int size) {
         die("this failed: %s", command);
 }
 
-static double peer_samples_a_second(void) {
+double peer_figure(const char *command) {
+    char whole[256];
     char line[64];
-    run_command("python3 " PEER_SCRIPT, line, sizeof line);
-    double rate = strtod(line, NULL);
-    show("", "peer: bottleneck, one core", rate / 1e6, "M samples/s", 0, 0);
-    return rate;
+    (void)snprintf(whole, sizeof whole, "python3 tests/bench/%s", command);
+    run_command(whole, line, sizeof line);
+    return strtod(line, NULL);
 }
 
 static void run_command_line(void *path) {
@@ -49,7 +52,9 @@ static void run_command_line(void *path) {
         die("the command line gave the wrong answer: %s", line);
 }
 
-static void measure_cold_start(void) {
+void row_of_cold_start(void) {
+    if (!is_wanted("L5"))
+        return;
     char path[] = "/tmp/gpuchunk-bench-XXXXXX";
     FILE *file = fdopen(mkstemp(path), "w");
     for (int i = 1; file && i <= 4500; i++)
@@ -59,18 +64,4 @@ static void measure_cold_start(void) {
     show("L5", "the command line on a small file, start to exit",
          median_seconds(21, run_command_line, path) * 1e3, "ms", AT_MOST, 50);
     unlink(path);
-}
-
-void rows_on_the_cpu(void) {
-    if (is_wanted("L5"))
-        measure_cold_start();
-    if (!is_wanted("C1") && !is_wanted("C3"))
-        return;
-    double one = samples_a_second("1");
-    if (is_wanted("C1"))
-        show("C1", "one core", one / 1e6, "M samples/s", AT_LEAST,
-             10 * peer_samples_a_second() / 1e6);
-    if (is_wanted("C3"))
-        show("C3", "two cores", samples_a_second("2") / 1e6, "M samples/s", AT_LEAST,
-             1.7 * one / 1e6);
 }

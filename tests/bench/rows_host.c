@@ -1,5 +1,7 @@
 /* Large input in host memory, by each transport. */
 #include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -32,57 +34,54 @@ static void measure_file(struct task task, double target) {
             die("cannot write a temporary file");
     task.input = (gpuchunk_input){.source = GPUCHUNK_FILE, .fd = fd, .size = task.input.size};
     show("", "ceiling: every core reading a cached file",
-         (double)task.input.size / median_seconds(3, read_everything, &task.input) / 1e9, "GB/s", 0, 0);
+         (double)task.input.size / median_seconds(3, read_everything, &task.input) / 1e9, "GB/s", 0,
+         0);
     measure("H2", "a cached file, by descriptor", task, target);
     close(fd);
 }
 
-static void measure_inline(const struct service *service, struct task task,
-                           const struct ceilings *ceilings) {
-    task.input = (gpuchunk_input){.data = task.samples, .size = GIB};
-    measure("H3", "inline, over a Unix socket", task, 0.8 * ceilings->unix_copy);
-    must(gpuchunk_client_open(service->tcp, &task.client));
-    measure("H3", "inline, over TCP", task, 0.8 * ceilings->tcp_copy);
-    gpuchunk_client_close(task.client);
-}
-
 static void measure_batch(struct task task, double target) {
-    enum {
-        ITEMS = 100000,
-        ITEM_BYTES = 1024 * sizeof(float)
-    };
-    uint64_t *sizes = malloc(ITEMS * sizeof *sizes);
-    for (int i = 0; i < ITEMS; i++)
-        sizes[i] = ITEM_BYTES;
+    uint64_t items = task.subject->batch_items;
+    uint64_t item_bytes = task.subject->batch_item_bytes;
+    uint64_t *sizes = malloc(items * sizeof *sizes);
+    for (uint64_t i = 0; i < items; i++)
+        sizes[i] = item_bytes;
     task.input.size = 0;
-    task.input.items = ITEMS;
+    task.input.items = items;
     task.input.sizes = sizes;
-    show("L3", "a batch of 100,000 series of 1,024 samples",
-         (double)ITEMS * ITEM_BYTES / task_time(task, 9) / 1e9, "GB/s", AT_LEAST, target / 1e9);
+    char what[64];
+    (void)snprintf(what, sizeof what, "a batch of %" PRIu64 " inputs of %" PRIu64 " KiB", items,
+                   item_bytes / KIB);
+    show("L3", what, (double)(items * item_bytes) / task_time(task, 9) / 1e9, "GB/s", AT_LEAST,
+         target / 1e9);
     free(sizes);
 }
 
-void rows_from_the_host(struct service *service, const struct ceilings *ceilings) {
-    if (!is_wanted("H1") && !is_wanted("H2") && !is_wanted("H3") && !is_wanted("L3") &&
-        !is_wanted("W3"))
+void rows_from_the_host(const struct subject *subject, struct service *service,
+                        const struct ceilings *ceilings) {
+    if (!is_wanted("H1") && !is_wanted("H2") && !is_wanted("L3"))
         return;
-    gpuchunk_input input = {.source = GPUCHUNK_BUFFER, .size = ceilings->has_gpu ? 4 * GIB : GIB};
-    must(gpuchunk_buffer_new(service->client, input.size, &input.buffer));
-    void *samples = gpuchunk_buffer_data(input.buffer);
-    make_signal(SIGNAL_BURSTS, DTYPE_F32, samples, input.size / sizeof(float));
-    struct task task = task_for(service->client, "auto", input, samples);
+    struct task task =
+        task_on_buffer(subject, service->client, "auto", ceilings->has_gpu ? LARGE : GIB);
     if (is_wanted("H1"))
         measure("H1", "from a shared buffer", task, 0.9 * ceilings->link);
     if (is_wanted("H2"))
         measure_file(task, ceilings->has_gpu ? 30e9 : 0);
-    if (is_wanted("H3"))
-        measure_inline(service, task, ceilings);
     if (is_wanted("L3"))
         measure_batch(task, 0.5 * ceilings->link);
-    if (is_wanted("W3")) {
-        make_signal(SIGNAL_NOISE, DTYPE_F32, samples, input.size / sizeof(float));
-        task.cuts = GPUCHUNK_CUTS_BITMAP;
-        measure("W3", "noise from a shared buffer, as a bitmap", task, 0.5 * ceilings->link);
-    }
-    gpuchunk_buffer_free(input.buffer);
+    gpuchunk_buffer_free(task.input.buffer);
+}
+
+void rows_inline(struct service *service, const struct ceilings *ceilings) {
+    if (!is_wanted("H3"))
+        return;
+    void *samples = malloc(GIB);
+    window_subject.generate(samples, GIB);
+    struct task task = task_for(&window_subject, service->client, "auto",
+                                (gpuchunk_input){.data = samples, .size = GIB}, samples);
+    measure("H3", "inline, over a Unix socket", task, 0.8 * ceilings->unix_copy);
+    must(gpuchunk_client_open(service->tcp, &task.client));
+    measure("H3", "inline, over TCP", task, 0.8 * ceilings->tcp_copy);
+    gpuchunk_client_close(task.client);
+    free(samples);
 }

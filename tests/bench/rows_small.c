@@ -18,7 +18,8 @@ enum {
 static float small[SMALL_SAMPLES];
 
 static struct task small_task(gpuchunk_client *client, const char *device) {
-    return task_for(client, device, (gpuchunk_input){.data = small, .size = sizeof small}, small);
+    return task_for(&window_subject, client, device,
+                    (gpuchunk_input){.data = small, .size = sizeof small}, small);
 }
 
 struct worker {
@@ -115,8 +116,8 @@ static void measure_beside_large_jobs(const struct service *service) {
     must(gpuchunk_client_open(service->local, &other));
     must(gpuchunk_buffer_new(other, GIB, &input.buffer));
     void *host = gpuchunk_buffer_data(input.buffer);
-    make_signal(SIGNAL_BURSTS, DTYPE_F32, host, GIB / sizeof(float));
-    measure_beside(service, task_for(other, "gpu", input, host),
+    window_subject.generate(host, GIB);
+    measure_beside(service, task_for(&window_subject, other, "gpu", input, host),
                    "99th percentile, beside a large shared buffer");
 
     uint8_t handle[64];
@@ -124,7 +125,7 @@ static void measure_beside_large_jobs(const struct service *service) {
     gpu_copy(device, host, GIB);
     gpuchunk_buffer_free(input.buffer);
     must(gpuchunk_buffer_from_cuda_ipc(other, handle, GIB, &input.buffer));
-    measure_beside(service, task_for(other, "gpu", input, device),
+    measure_beside(service, task_for(&window_subject, other, "gpu", input, device),
                    "99th percentile, beside large device memory");
     gpuchunk_buffer_free(input.buffer);
     gpuchunk_client_close(other);
@@ -132,7 +133,7 @@ static void measure_beside_large_jobs(const struct service *service) {
 }
 
 void rows_of_small_jobs(struct service *service, const struct ceilings *ceilings) {
-    make_signal(SIGNAL_BURSTS, DTYPE_F32, small, SMALL_SAMPLES);
+    window_subject.generate(small, sizeof small);
     double trip = ceilings->round_trip * 1e6;
     if (is_wanted("L1"))
         show("L1", "16 KiB, median", task_time(small_task(service->client, "auto"), CALLS) * 1e6,

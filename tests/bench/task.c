@@ -1,119 +1,54 @@
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "gpu/cpu/load.h"
-#include "protocol/bitmap.h"
+#include "protocol/method.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/gpu.h"
-#include "tests/window/oracle.h"
 
-void make_signal(enum signal_kind kind, enum dtype dtype, void *samples, uint64_t count) {
-#pragma omp parallel for
-    for (uint64_t i = 0; i < count; i++) {
-        uint64_t bits = (i + 1) * 0x9e3779b97f4a7c15;
-        bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-        bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-        bits ^= bits >> 31;
-        /* Three uniform parts make a bell of variance 1. */
-        uint64_t parts = (bits & 0xffff) + (bits >> 16 & 0xffff) + (bits >> 32 & 0xffff);
-        double value = (double)parts * 0x1p-15 - 3;
-        if (kind == SIGNAL_BURSTS)
-            value += bits >> 48 < 22 ? 600 : 100;
-        else if (kind == SIGNAL_TAIL)
-            value = 100 + 2.29 * value;
-        if (dtype == DTYPE_F64)
-            ((double *)samples)[i] = value;
-        else if (dtype == DTYPE_I32)
-            ((int32_t *)samples)[i] = (int32_t)value;
-        else
-            ((float *)samples)[i] = (float)value;
-    }
+struct task task_for(const struct subject *subject, gpuchunk_client *client, const char *device,
+                     gpuchunk_input input, const void *samples) {
+    struct task task = {
+        .subject = subject, .client = client, .device = device, .input = input, .samples = samples};
+    struct error error;
+    if (!recipe_init(&task.recipe, subject->method, &error))
+        die("%s", error.message);
+    task.recipe.dtype = subject->dtype;
+    return task;
 }
 
-struct task task_for(gpuchunk_client *client, const char *device, gpuchunk_input input,
-                     const void *samples) {
-    return (struct task){
-        .client = client,
-        .device = device,
-        .recipe = {METHOD_WINDOW, DTYPE_F32, {{32, 0.1, {1, LENGTH_LIMIT}, 0}}},
-        .input = input,
-        .samples = samples,
-    };
+struct task task_on_buffer(const struct subject *subject, gpuchunk_client *client,
+                           const char *device, uint64_t bytes) {
+    gpuchunk_input input = {.source = GPUCHUNK_BUFFER, .size = bytes};
+    must(gpuchunk_buffer_new(client, bytes, &input.buffer));
+    subject->generate(gpuchunk_buffer_data(input.buffer), bytes);
+    return task_for(subject, client, device, input, gpuchunk_buffer_data(input.buffer));
+}
+
+static void set_options(struct task *task) {
+    const struct method *method = &methods[task->recipe.method];
+    must(gpuchunk_options_new(method->name, &task->options));
+    for (const struct param *param = method->params; param < method->params + method->param_count;
+         param++) {
+        union param_value value = recipe_get(&task->recipe, param);
+        if (param->kind == PARAM_REAL)
+            must(gpuchunk_options_set_real(task->options, param->name, value.real));
+        else if (param->kind == PARAM_CHOICE)
+            must(
+                gpuchunk_options_set_text(task->options, param->name, param->words[value.integer]));
+        else
+            must(gpuchunk_options_set_integer(task->options, param->name, value.integer));
+    }
+    must(gpuchunk_options_set_device(task->options, task->device));
+    must(gpuchunk_options_set_cuts(task->options, task->cuts));
+    task->input.dtype = dtype_name(task->recipe.dtype);
 }
 
 void task_run(void *context) {
     struct task *task = context;
-    const struct window_params *params = &task->recipe.params.window;
-    if (!task->options) {
-        must(gpuchunk_options_new("window", &task->options));
-        must(gpuchunk_options_set_integer(task->options, "window", params->window));
-        must(gpuchunk_options_set_integer(task->options, "min", params->lengths.min));
-        must(gpuchunk_options_set_integer(task->options, "max", params->lengths.max));
-        must(gpuchunk_options_set_device(task->options, task->device));
-        must(gpuchunk_options_set_cuts(task->options, task->cuts));
-        task->input.dtype = dtype_name(task->recipe.dtype);
-    }
+    if (!task->options)
+        set_options(task);
     gpuchunk_result_free(task->result);
     must(gpuchunk_run(task->client, task->options, &task->input, &task->result));
-}
-
-/* The plain rule's flags: from the direct kernel if the input is large and there is a GPU, or else
- * from the oracle, a stretch for each thread. */
-static uint64_t *find_flags(const struct recipe *recipe, const void *samples, uint64_t length) {
-    enum {
-        STRETCH = 1 << 16
-    };
-    uint64_t *flags = calloc(bitmap_words(length), sizeof *flags);
-    if (length > STRETCH && gpu_name()) {
-        gpu_find_flags(recipe, samples, length, flags);
-        return flags;
-    }
-    struct window_params params = recipe->params.window;
-    params.lengths = (struct length_limits){1, LENGTH_LIMIT};
-#pragma omp parallel for if (length > STRETCH)
-    for (uint64_t begin = 0; begin < length; begin += STRETCH) {
-        uint64_t first = begin - (begin > 0);
-        uint64_t count = min_u64(length, begin + STRETCH + params.window) - first;
-        double *values = malloc(count * sizeof *values);
-        uint64_t *ends = malloc(count * sizeof *ends);
-        load_doubles(recipe->dtype, samples, first, count, values);
-        for (uint64_t k = oracle_window(values, count, &params, ends) - 1; k-- > 0;) {
-            uint64_t flagged = first + ends[k] - 1;
-            flags[flagged / WORD_BITS] |= (uint64_t)1 << flagged % WORD_BITS;
-        }
-        free(values);
-        free(ends);
-    }
-    return flags;
-}
-
-/* The first flagged end from `least` on, or else `most`. */
-static uint64_t next_end(const uint64_t *flags, uint64_t least, uint64_t most) {
-    for (uint64_t i = least - 1; i < most; i += WORD_BITS - i % WORD_BITS) {
-        uint64_t word = flags[i / WORD_BITS] >> i % WORD_BITS;
-        if (word)
-            return min_u64(most, i + (uint64_t)__builtin_ctzll(word) + 1);
-    }
-    return most;
-}
-
-static bool is_right(const struct task *task, const void *samples, uint64_t length, uint64_t first,
-                     uint64_t count) {
-    const struct length_limits *limits = &task->recipe.params.window.lengths;
-    uint64_t *flags = find_flags(&task->recipe, samples, length);
-    flags[(length - 1) / WORD_BITS] |= (uint64_t)1 << (length - 1) % WORD_BITS;
-    bool ok = task->cuts == GPUCHUNK_CUTS_ENDS ||
-              memcmp(flags, task->result->bitmap, bitmap_words(length) * sizeof *flags) == 0;
-    uint64_t end = 0;
-    for (uint64_t k = 0; ok && task->cuts == GPUCHUNK_CUTS_ENDS && (k < count || end < length);
-         k++) {
-        end = next_end(flags, end + limits->min, min_u64(length, end + limits->max));
-        ok = k < count && task->result->ends[first + k] == end;
-    }
-    free(flags);
-    return ok;
 }
 
 void task_finish(struct task *task) {
@@ -124,8 +59,8 @@ void task_finish(struct task *task) {
         die("the answer has %" PRIu64 " items", result->items);
     for (uint64_t i = 0; i < result->items; first += result->counts[i++]) {
         uint64_t size = task->input.items ? task->input.sizes[i] : task->input.size;
-        if (!is_right(task, samples, size / dtype_size(task->recipe.dtype), first,
-                      result->counts[i]))
+        if (!task->subject->is_right(task, samples, size / dtype_size(task->recipe.dtype), i,
+                                     first))
             die("item %" PRIu64 " has the wrong cuts", i);
         samples += size;
     }
@@ -137,4 +72,31 @@ double task_time(struct task task, size_t runs) {
     double seconds = median_seconds(runs, task_run, &task);
     task_finish(&task);
     return seconds;
+}
+
+struct resident resident_new(const struct subject *subject, gpuchunk_client *client) {
+    uint8_t handle[64];
+    void *device = gpu_allocate(LARGE, handle);
+    gpuchunk_input input = {.source = GPUCHUNK_BUFFER, .size = LARGE};
+    must(gpuchunk_buffer_from_cuda_ipc(client, handle, LARGE, &input.buffer));
+    struct resident resident = {task_for(subject, client, "auto", input, device), malloc(LARGE)};
+    subject->generate(resident.host, LARGE);
+    resident_refresh(&resident);
+    return resident;
+}
+
+void resident_refresh(const struct resident *resident) {
+    gpu_copy((void *)resident->task.samples, resident->host, LARGE);
+}
+
+void resident_free(struct resident *resident) {
+    gpuchunk_buffer_free(resident->task.input.buffer);
+    gpu_free((void *)resident->task.samples);
+    free(resident->host);
+}
+
+double show_resident(const char *row, const char *what, struct task task, double target) {
+    double rate = (double)task.input.size / task_time(task, 15) / 1e9;
+    show(row, what, rate, "GB/s", AT_LEAST, target);
+    return rate;
 }

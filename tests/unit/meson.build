@@ -1,7 +1,7 @@
 unit_needs = [cmocka, daemon, msgpack]
 unit_support = static_library(
   'unit-support',
-  '../window/series.c',
+  '../methods/series.c',
   'clients.c',
   'owner.c',
   'pieces.c',

@@ -79,7 +79,7 @@ TEST(a_bad_request_is_refused_by_name_and_keeps_its_id) {
         {RUN "params {1 window 65537", ERROR_BAD_PARAMETER, "window must be"},
         {RUN "params {1 window -3", ERROR_BAD_PARAMETER, "not -3"},
         {RUN "params {1 window 8.0", ERROR_BAD_PARAMETER, "floating-point value 8"},
-        {RUN "params {1 window true", ERROR_BAD_PARAMETER, "another type"},
+        {RUN "params {1 window true", ERROR_BAD_PARAMETER, "not true"},
         {RUN "params {1 threshold 1", ERROR_BAD_PARAMETER, "strictly between 0 and 1, not 1"},
         {RUN "params {1 threshold 0.0", ERROR_BAD_PARAMETER, "threshold must be"},
         {RUN "params {1 threshold nan", ERROR_BAD_PARAMETER, "not nan"},

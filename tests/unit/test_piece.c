@@ -21,7 +21,9 @@ struct sample {
 
 static void make_sample(struct sample *sample, uint64_t *seed) {
     *sample = (struct sample){.tile.segments = sample->segments};
+    static const struct recipe no_columns;
     struct tile *tile = &sample->tile;
+    tile->recipe = &no_columns;
     tile->segment_count = 1 + (uint32_t)random_below(seed, MOST_SEGMENTS);
     uint64_t spacing = (uint64_t)1 << random_below(seed, 11);
     for (uint32_t i = 0; i < tile->segment_count; i++) {

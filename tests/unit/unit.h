@@ -13,7 +13,7 @@
 #include "protocol/error.h"
 #include "protocol/params.h"
 #include "protocol/util.h"
-#include "tests/window/series.h"
+#include "tests/methods/series.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 

@@ -1,35 +1,19 @@
-/* Both back ends against the oracle. TEST_SEED changes the cases, and TEST_EFFORT scales their
- * number, in percent. */
+/* `window` on both back ends, against the oracle. */
 #include <inttypes.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include <cmocka.h>
-
+#include "tests/methods/cases.h"
 #include "tests/window/oracle.h"
-#include "tests/window/runner.h"
-#include "tests/window/series.h"
-
-#define PICK(state, ...)                                                                           \
-    ((const double[]){__VA_ARGS__})[random_below(state, COUNT_OF(((double[]){__VA_ARGS__})))]
-
-/* A family of cases. */
-struct family {
-    uint64_t cases;
-    void (*size)(uint64_t *state, struct trial *trial, uint64_t *lengths);
-};
 
 enum {
     MOST_ITEMS = 600
 };
 
-static uint64_t setting(const char *name, uint64_t usual) {
-    const char *text = getenv(name);
-    return text ? strtoull(text, NULL, 10) : usual;
-}
+/* What sets a family apart: its windows, lengths and tiles. */
+struct sizing {
+    void (*draw)(uint64_t *state, struct trial *trial, uint64_t *lengths);
+};
 
 static uint64_t *window_of(struct trial *trial) {
     return &trial->recipe.params.window.window;
@@ -82,15 +66,7 @@ static void batches(uint64_t *state, struct trial *trial, uint64_t *lengths) {
     trial->tile = random_below(state, 2) * (1000 + random_below(state, 99000));
 }
 
-static struct trial draw_trial(uint64_t *state, uint64_t number, bool wants_gpu) {
-    struct trial trial = {
-        .recipe = {.method = METHOD_WINDOW, .dtype = (enum dtype)(number % DTYPE_COUNT)},
-        .item_count = 1};
-    enum venue on_gpu = (enum venue)(ON_GPU + random_below(state, 3));
-    trial.venue = wants_gpu ? on_gpu : ON_CPU;
-    trial.form = (enum cuts_form)PICK(state, CUTS_ENDS, CUTS_ENDS, CUTS_ENDS, CUTS_ENDS,
-                                      CUTS_BITMAP, CUTS_BITMAP, CUTS_COUNT);
-    struct window_params *params = &trial.recipe.params.window;
+static void draw_params(uint64_t *state, struct window_params *params) {
     params->threshold =
         PICK(state, 0.1, 0.1, 0.5, 0.5, 0.5, 0.25, 1. / 3, 0.9, 1e-3, 1e-42, 5e-324, 1 - 0x1p-53);
     params->lengths = (struct length_limits){1, LENGTH_LIMIT};
@@ -99,7 +75,6 @@ static struct trial draw_trial(uint64_t *state, uint64_t number, bool wants_gpu)
     if (random_below(state, 5) == 0)
         params->lengths.max =
             params->lengths.min + random_below(state, (uint64_t)PICK(state, 2, 100, 5000));
-    return trial;
 }
 
 static void check(const struct trial *trial, const struct series *series, enum shape shape,
@@ -129,49 +104,35 @@ static void check(const struct trial *trial, const struct series *series, enum s
                  params->threshold, series->length, trial->tile, found_count, count, wanted);
 }
 
-static void check_family(const struct family *family, bool wants_gpu) {
-    if (wants_gpu && !runner_has_gpu())
-        skip();
-    uint64_t state = setting("TEST_SEED", 1) << 32 | family->cases;
-    uint64_t first = random_below(&state, 1000);
-    for (uint64_t i = 0; i < divide_up(family->cases * setting("TEST_EFFORT", 100), 100); i++) {
-        uint64_t lengths[MOST_ITEMS];
-        struct trial trial = draw_trial(&state, first + i, wants_gpu);
-        family->size(&state, &trial, lengths);
-        uint64_t total = 0;
-        for (uint64_t item = 0; item < trial.item_count; item++)
-            total += lengths[item];
-        /* There are 12 types and 13 shapes, so consecutive cases go through every pair. */
-        enum shape shape = (enum shape)((first + i) % SHAPE_COUNT);
-        struct series series = series_new(&state, &trial.recipe, shape, total);
-        trial.data = series.elements;
-        trial.lengths = lengths;
-        check(&trial, &series, shape, i);
-        series_free(&series);
-    }
-}
-
-static void on_cpu(void **state) {
-    check_family(*state, false);
-}
-
-static void on_gpu(void **state) {
-    check_family(*state, true);
+static void check_case(uint64_t *state, uint64_t number, struct trial *trial, const void *sizing) {
+    /* There are 12 types and 13 shapes, so consecutive cases go through every pair. */
+    enum shape shape = (enum shape)(number % SHAPE_COUNT);
+    uint64_t lengths[MOST_ITEMS];
+    trial->recipe = (struct recipe){.method = METHOD_WINDOW, .dtype = number % DTYPE_COUNT};
+    draw_params(state, &trial->recipe.params.window);
+    ((const struct sizing *)sizing)->draw(state, trial, lengths);
+    uint64_t total = 0;
+    for (uint64_t item = 0; item < trial->item_count; item++)
+        total += lengths[item];
+    struct series series = series_new(state, &trial->recipe, shape, total);
+    trial->data = series.elements;
+    trial->lengths = lengths;
+    check(trial, &series, shape, number);
+    trial->lengths = NULL;
+    series_free(&series);
 }
 
 /* Every start ties, in more work than one tile may hold. The oracle would take hours, but sums of
  * zeros and ones are exact: the variance is 0.25, which only exceeds t * 0.5 for a smaller t. */
 static void check_ties_everywhere(enum venue venue) {
-    uint64_t length = WINDOW_LIMIT + max_u64(100, 3000 * setting("TEST_EFFORT", 100));
+    uint64_t length = WINDOW_LIMIT + max_u64(100, 3000 * test_effort());
     uint8_t *samples = malloc(length);
     uint64_t *ends = malloc(length * sizeof *ends);
     for (uint64_t i = 0; i < length; i++)
         samples[i] = i % 2;
-    struct trial trial = {
-        venue,     {METHOD_WINDOW, DTYPE_U8, {{WINDOW_LIMIT, 0.5, {1, LENGTH_LIMIT}, 0}}},
-        CUTS_ENDS, 0,
-        samples,   1,
-        &length};
+    struct trial trial = {.venue = venue, .data = samples, .item_count = 1, .lengths = &length};
+    trial.recipe =
+        (struct recipe){METHOD_WINDOW, DTYPE_U8, {{WINDOW_LIMIT, 0.5, {1, LENGTH_LIMIT}, 0}}};
     assert_int_equal(runner_run(&trial, ends), 1);
     trial.recipe.params.window.threshold = nextafter(0.5, 0);
     assert_int_equal(runner_run(&trial, ends), length - WINDOW_LIMIT);
@@ -193,30 +154,19 @@ static void ties_everywhere_on_gpu(void **state) {
     check_ties_everywhere(ON_GPU);
 }
 
-#define FAMILY(size, cases, where)                                                                 \
-    {                                                                                              \
-#size " " #where, where, NULL, NULL, &(struct family) {                                    \
-            cases, size                                                                            \
-        }                                                                                          \
-    }
-#define ON_BOTH(size, cases) FAMILY(size, cases, on_cpu), FAMILY(size, cases, on_gpu)
+#define FAMILY(draw, cases) ON_BOTH(#draw, cases, check_case, &(struct sizing){draw})
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        ON_BOTH(around_the_window, 624),
-        ON_BOTH(tiny_tiles, 468),
-        ON_BOTH(short_windows, 1560),
-        ON_BOTH(large_tiles, 157),
-        ON_BOTH(long_windows, 26),
-        ON_BOTH(batches, 156),
+        FAMILY(around_the_window, 624),
+        FAMILY(tiny_tiles, 468),
+        FAMILY(short_windows, 1560),
+        FAMILY(large_tiles, 157),
+        FAMILY(long_windows, 26),
+        FAMILY(batches, 156),
         cmocka_unit_test(ties_everywhere_on_cpu),
         cmocka_unit_test(ties_everywhere_on_gpu),
     };
-    if (argc > 1)
-        cmocka_set_test_filter(argv[1]);
-    runner_start();
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    if (failures == 0)
-        runner_stop();
-    return failures;
+    (void)argc;
+    return run_cases(tests, COUNT_OF(tests), argv);
 }

@@ -1,4 +1,4 @@
-#include "tests/window/series.h"
+#include "tests/methods/series.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,9 +1,10 @@
-#include "tests/window/runner.h"
+#include "tests/methods/runner.h"
 
 #include <semaphore.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 #ifdef HAVE_CUDA
@@ -72,9 +73,27 @@ static void wake(struct job *job) {
 }
 
 struct tally {
+    const struct trial *trial;
     uint64_t *ends;
     uint64_t count, covered;
 };
+
+static void read_columns(const struct piece *piece, const struct tally *tally) {
+    const struct trial *trial = tally->trial;
+    struct columns columns = recipe_columns(&trial->recipe);
+    const uint8_t *from = (const uint8_t *)(piece->payload + 2 * piece->items);
+    for (size_t i = 0; i < columns.count; i++) {
+        const struct column *column = &columns.each[i];
+        uint64_t entries = column->is_per_item         ? piece->items
+                           : trial->form == CUTS_COUNT ? 0
+                                                       : piece->count;
+        uint64_t first = column->is_per_item ? piece->item : tally->count;
+        if (trial->columns[i])
+            memcpy((uint8_t *)trial->columns[i] + first * column->size, from,
+                   entries * column->size);
+        from += entries * column->size;
+    }
+}
 
 static void read_piece(const struct piece *piece, enum cuts_form form, struct tally *tally) {
     const uint64_t *cuts = piece_cuts(piece);
@@ -101,6 +120,7 @@ static void collect(struct job *job, struct tally *tally) {
         job_collect(job, UINT64_MAX, &harvest);
         for (struct share *share = TAILQ_FIRST(&harvest.shares), *next; share; share = next) {
             next = TAILQ_NEXT(share, link);
+            read_columns(share->piece, tally);
             read_piece(share->piece, job->form, tally);
             free(share->piece);
             free(share);
@@ -138,7 +158,7 @@ uint64_t runner_run(const struct trial *trial, uint64_t *ends) {
     job_end_input(&job);
     job_start(&job, NULL);
 
-    struct tally tally = {.ends = ends};
+    struct tally tally = {.trial = trial, .ends = ends};
     collect(&job, &tally);
     assert_int_equal(tally.covered * dtype_size(trial->recipe.dtype), size);
     struct block_list blocks;

@@ -30,6 +30,7 @@ struct series {
 
 uint64_t random_below(uint64_t *state, uint64_t limit);
 
+/* Events are spaced, and borderline variances set, to suit `window` with these parameters. */
 struct series series_new(uint64_t *state, const struct recipe *recipe, enum shape shape,
                          uint64_t length);
 void series_free(struct series *series);

@@ -18,6 +18,9 @@ struct trial {
     const void *data;
     uint64_t item_count;
     const uint64_t *lengths; /* in elements; the items follow one another */
+    /* Where the recipe's columns go, for each chunk or each item; those that are null are dropped.
+     */
+    void *columns[COLUMN_LIMIT];
 };
 
 void runner_start(void);

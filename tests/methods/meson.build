@@ -1,0 +1,13 @@
+method_cases = declare_dependency(
+  link_with: static_library(
+    'method-cases',
+    'cases.c',
+    'runner.c',
+    'series.c',
+    dependencies: [cmocka, daemon],
+  ),
+  dependencies: [cmocka, daemon],
+)
+
+# Each method's folder adds its test program.
+method_tests = {}
