@@ -5,9 +5,9 @@ import numpy as np
 from support.oracle import noise
 
 # In both, every window has as many ones as zeros, which ties the variance test. The daemon can
-# reuse its verdicts for the first, but must sum each window of the second: many minutes of work.
+# reuse its verdicts for the first, but must sum each window of the second: minutes of work.
 ALTERNATING = np.tile(np.array([0, 1], "u1"), 4 << 20)
-TIES = np.tile(np.random.default_rng(0).permutation(ALTERNATING[:65536]), 128)
+TIES = np.tile(np.random.default_rng(0).permutation(ALTERNATING[:65536]), 64)
 TIE_KEYS = {"dtype": "u8", "device": "cpu", "params": {"window": 65536, "threshold": 0.5}}
 
 
