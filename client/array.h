@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "protocol/method.h"
+
 struct array {
     void *data;
     size_t size, capacity;
@@ -27,7 +29,8 @@ enum spare {
     SPARE_COUNTS,
     SPARE_LENGTHS,
     SPARE_OFFSETS,
-    SPARE_LIMIT,
+    SPARE_COLUMNS, /* one for each */
+    SPARE_LIMIT = SPARE_COLUMNS + COLUMN_LIMIT,
 };
 
 /* array_reserve and array_free, trading in that block. */

@@ -1,24 +1,12 @@
 #include "client/collector.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "client/report.h"
 #include "protocol/bitmap.h"
-#include "protocol/placement.h"
+#include "protocol/util.h"
 
 #define WORD sizeof(uint64_t)
-
-struct failure {
-    uint64_t item;
-    gpuchunk_error error;
-};
-
-struct result {
-    gpuchunk_result view;
-    struct stretch stretch;
-    char device[PLACEMENT_NAME_SIZE];
-};
 
 static bool bad_piece(const char *problem, struct error *error) {
     return FAIL(error, ERROR_MALFORMED, "the daemon sent a piece that %s", problem);
@@ -32,6 +20,22 @@ static bool needs_expanding(const struct collector *collector, const struct mess
     return carries_cuts(collector) && collector->form == CUTS_ENDS && piece->bitmap;
 }
 
+/* In bytes. A count that is too large for any payload gives a size that is too. */
+static uint64_t column_size(const struct collector *collector, const struct column *column,
+                            const struct message *piece) {
+    if (column->is_per_item)
+        return piece->items * column->size;
+    return collector->form == CUTS_COUNT ? 0 : min_u64(piece->count, UINT32_MAX) * column->size;
+}
+
+/* The payload before the cuts. */
+static uint64_t tables_size_of(const struct collector *collector, const struct message *piece) {
+    uint64_t size = 2 * WORD * piece->items;
+    for (size_t i = 0; i < collector->columns.count; i++)
+        size += column_size(collector, &collector->columns.each[i], piece);
+    return size;
+}
+
 bool collector_begin_piece(struct collector *collector, const struct message *piece,
                            uint64_t payload_size, struct error *error) {
     if (piece->item != collector->next_item || piece->start != collector->next_start ||
@@ -40,7 +44,7 @@ bool collector_begin_piece(struct collector *collector, const struct message *pi
     if (carries_cuts(collector) && collector->form == CUTS_BITMAP &&
         (!piece->bitmap || piece->start % WORD_BITS != 0))
         return bad_piece("does not continue the bitmap", error);
-    uint64_t tables_size = 2 * WORD * piece->items;
+    uint64_t tables_size = tables_size_of(collector, piece);
     if (payload_size < tables_size || (payload_size > tables_size && !carries_cuts(collector)))
         return bad_piece("does not match its tables", error);
     collector->arriving = needs_expanding(collector, piece) ? 0 : payload_size - tables_size;
@@ -84,12 +88,29 @@ static bool expand(struct array *ends, const struct message *piece, const uint64
 /* If the last row's item goes on, the first new row adds to it. */
 static bool append_rows(struct array *column, enum spare spare, const uint64_t *rows,
                         uint64_t count, bool goes_on) {
-    if (goes_on && column->size > 0) {
+    if (goes_on) {
         ((uint64_t *)column->data)[column->size / WORD - 1] += *rows++;
         count--;
     }
     return array_reserve_recycled(column, count * WORD, spare) &&
            array_append(column, rows, count * WORD);
+}
+
+/* If the last row's item goes on, its new entries replace the void ones. */
+static bool append_columns(struct collector *collector, const struct message *piece,
+                           const uint8_t *entries) {
+    for (unsigned i = 0; i < collector->columns.count; i++) {
+        const struct column *column = &collector->columns.each[i];
+        struct array *array = &collector->stretch.columns[i];
+        uint64_t size = column_size(collector, column, piece);
+        if (column->is_per_item && collector->stretch.more)
+            array->size -= column->size;
+        if (!array_reserve_recycled(array, size, SPARE_COLUMNS + i) ||
+            !array_append(array, entries, size))
+            return false;
+        entries += size;
+    }
+    return true;
 }
 
 bool collector_end_piece(struct collector *collector, const struct message *piece,
@@ -102,11 +123,12 @@ bool collector_end_piece(struct collector *collector, const struct message *piec
         return bad_piece("miscounts its chunks", error);
 
     uint64_t words_sent = piece->bitmap ? totals.bitmap_words : totals.count;
+    uint64_t tables_size = tables_size_of(collector, piece);
     if (head->size + collector->arriving !=
-        WORD * (2 * piece->items + (carries_cuts(collector) ? words_sent : 0)))
+        tables_size + (carries_cuts(collector) ? WORD * words_sent : 0))
         return bad_piece("does not match its payload", error);
     if (needs_expanding(collector, piece) &&
-        !expand(&stretch->cuts, piece, counts, lengths, lengths + piece->items, error))
+        !expand(&stretch->cuts, piece, counts, lengths, counts + tables_size / WORD, error))
         return false;
     if (collector->form != CUTS_COUNT)
         stretch->cuts_size +=
@@ -114,10 +136,11 @@ bool collector_end_piece(struct collector *collector, const struct message *piec
     if (collector->output && stretch->cuts_size > collector->output_size)
         return bad_piece("overruns the output buffer", error);
 
-    bool goes_on = stretch->item + stretch->counts.size / WORD > piece->item;
-    if (!append_rows(&stretch->counts, SPARE_COUNTS, counts, piece->items, goes_on) ||
-        !append_rows(&stretch->lengths, SPARE_LENGTHS, lengths, piece->items, goes_on))
+    if (!append_rows(&stretch->counts, SPARE_COUNTS, counts, piece->items, stretch->more) ||
+        !append_rows(&stretch->lengths, SPARE_LENGTHS, lengths, piece->items, stretch->more) ||
+        !append_columns(collector, piece, (const uint8_t *)(lengths + piece->items)))
         return FAIL_NO_MEMORY(error);
+    stretch->more = piece->more;
     stretch->count += totals.count;
     stretch->length += totals.length;
     collector->arriving = 0;
@@ -146,14 +169,7 @@ bool collector_has_news(const struct collector *collector) {
     return collector->stretch.counts.size > 0 || collector->stretch.failures.size > 0;
 }
 
-static int compare_failures(const void *a, const void *b) {
-    uint64_t first = ((const struct failure *)a)->item;
-    uint64_t second = ((const struct failure *)b)->item;
-    return (first > second) - (first < second);
-}
-
-/* Moves the stretch out, and starts the next with whatever has arrived of the current piece. */
-static bool split_stretch(struct collector *collector, struct stretch *taken) {
+bool collector_take(struct collector *collector, struct stretch *taken) {
     struct stretch next = {.item = collector->next_item, .start = collector->next_start};
     *taken = collector->stretch;
     if (collector->arriving > 0) {
@@ -163,70 +179,19 @@ static bool split_stretch(struct collector *collector, struct stretch *taken) {
         memcpy(next.cuts.data, (char *)taken->cuts.data + taken->cuts_size, next.cuts.size);
         taken->cuts.size = taken->cuts_size;
     }
+    if (collector->output) {
+        collector->output += taken->cuts_size;
+        collector->output_size -= taken->cuts_size;
+    }
     collector->stretch = next;
     return true;
 }
 
-gpuchunk_result *collector_take(struct collector *collector, const char *device) {
-    struct result *result = malloc(sizeof *result);
-    if (!result || !split_stretch(collector, &result->stretch)) {
-        free(result);
-        return NULL;
-    }
-    struct stretch *stretch = &result->stretch;
-    array_trim(&stretch->cuts);
-    array_trim(&stretch->counts);
-    array_trim(&stretch->lengths);
-    const void *cuts = stretch->cuts.data;
-    if (collector->output) {
-        cuts = collector->output;
-        collector->output += stretch->cuts_size;
-        collector->output_size -= stretch->cuts_size;
-    }
-    *stpncpy(result->device, device ? device : "", sizeof result->device - 1) = '\0';
-    result->view = (gpuchunk_result){
-        .count = stretch->count,
-        .length = stretch->length,
-        .ends = collector->form == CUTS_ENDS ? cuts : NULL,
-        .bitmap = collector->form == CUTS_BITMAP ? cuts : NULL,
-        .items = stretch->counts.size / WORD,
-        .counts = stretch->counts.data,
-        .lengths = stretch->lengths.data,
-        .item = stretch->item,
-        .start = stretch->start,
-        .failed = stretch->failures.size / sizeof(struct failure),
-        .last = device != NULL,
-        .device = result->device,
-    };
-    if (result->view.failed > 1)
-        qsort(stretch->failures.data, result->view.failed, sizeof(struct failure),
-              compare_failures);
-    return &result->view;
-}
-
-static void stretch_done(struct stretch *stretch) {
+void stretch_done(struct stretch *stretch) {
     array_recycle(&stretch->counts, SPARE_COUNTS);
     array_recycle(&stretch->lengths, SPARE_LENGTHS);
     array_free(&stretch->failures);
     array_recycle(&stretch->cuts, SPARE_CUTS);
-}
-
-void collector_done(struct collector *collector) {
-    stretch_done(&collector->stretch);
-}
-
-const gpuchunk_error *gpuchunk_result_item_error(const gpuchunk_result *result, uint64_t item) {
-    if (!result || result->failed == 0)
-        return NULL;
-    const struct failure *found = bsearch(&(struct failure){.item = item},
-                                          ((const struct result *)result)->stretch.failures.data,
-                                          result->failed, sizeof *found, compare_failures);
-    return found ? &found->error : NULL;
-}
-
-void gpuchunk_result_free(gpuchunk_result *result) {
-    if (!result)
-        return;
-    stretch_done(&((struct result *)result)->stretch);
-    free(result);
+    for (unsigned i = 0; i < COLUMN_LIMIT; i++)
+        array_recycle(&stretch->columns[i], SPARE_COLUMNS + i);
 }

@@ -1,21 +1,29 @@
-/* Joins a job's pieces into results, trusting none of their sizes. */
+/* Joins a job's pieces into stretches, trusting none of their sizes. */
 #pragma once
 
 #include "client/array.h"
 #include "client/gpuchunk.h"
 #include "protocol/message.h"
 
+struct failure {
+    uint64_t item;
+    gpuchunk_error error;
+};
+
 /* What has arrived and not been taken. */
 struct stretch {
     uint64_t item, start;
     uint64_t count, length;
     uint64_t cuts_size; /* bytes, in `cuts` or in the output buffer */
+    bool more;          /* its last item goes on */
     struct array counts, lengths, failures;
+    struct array columns[COLUMN_LIMIT];
     struct array cuts; /* past `cuts_size` lies the start of a piece that is still arriving */
 };
 
 struct collector {
     enum cuts_form form;
+    struct columns columns;
     uint64_t items;
     const uint8_t *output; /* what is left of the output buffer, if there is one */
     uint64_t output_size;
@@ -37,6 +45,6 @@ bool collector_add_failure(struct collector *collector, const struct message *fa
 bool collector_check_complete(const struct collector *collector, struct error *error);
 
 bool collector_has_news(const struct collector *collector);
-/* `device` is NULL until the job has succeeded. Returns NULL if memory runs out. */
-gpuchunk_result *collector_take(struct collector *collector, const char *device);
-void collector_done(struct collector *collector);
+/* Moves the stretch out, and starts the next. Fails if memory runs out. */
+bool collector_take(struct collector *collector, struct stretch *taken);
+void stretch_done(struct stretch *stretch);

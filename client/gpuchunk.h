@@ -83,7 +83,8 @@ typedef enum gpuchunk_cuts {
 int gpuchunk_options_new(const char *method, gpuchunk_options **options);
 void gpuchunk_options_free(gpuchunk_options *options);
 
-/* Set one of the method's parameters. `text` is a value as the command line takes it. */
+/* Set one of the method's parameters. A flag, such as "stats", is the integer 0 or 1. `text` is a
+ * value as the command line takes it, such as "sha256" for "digest", or "true" for a flag. */
 int gpuchunk_options_set_integer(gpuchunk_options *options, const char *name, uint64_t value);
 int gpuchunk_options_set_real(gpuchunk_options *options, const char *name, double value);
 int gpuchunk_options_set_text(gpuchunk_options *options, const char *name, const char *text);
@@ -111,7 +112,8 @@ typedef enum gpuchunk_source {
 
 /* Fields that are not used must be zero. Sizes and offsets are in bytes. */
 typedef struct gpuchunk_input {
-    const char *dtype; /* i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64, little-endian */
+    /* i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64, little-endian. NULL for a method of bytes. */
+    const char *dtype;
     gpuchunk_source source;
     int fd;
     const void *data;
@@ -128,6 +130,25 @@ typedef struct gpuchunk_input {
 } gpuchunk_input;
 
 /* ---- Results ---- */
+
+typedef enum gpuchunk_column_type {
+    GPUCHUNK_COLUMN_U64,
+    GPUCHUNK_COLUMN_F64,     /* NaN stands for no value */
+    GPUCHUNK_COLUMN_DIGEST,  /* bytes */
+    GPUCHUNK_COLUMN_XET_HASH /* bytes, which Xet spells as little-endian 64-bit words */
+} gpuchunk_column_type;
+
+/* What a method says beyond the cuts, such as "mean", "digest" or "file_hash". */
+typedef struct gpuchunk_column {
+    const struct gpuchunk_column *next;
+    const char *name;
+    gpuchunk_column_type type;
+    /* There is an entry for each of the result's items, or else for each of its chunks, in their
+     * order. That of an item with `more` to come is void. */
+    bool per_item;
+    uint64_t entries, entry_size; /* with GPUCHUNK_CUTS_COUNT, chunks have no entries */
+    const void *data;             /* may be NULL when empty */
+} gpuchunk_column;
 
 /* The chunks of a job, or with gpuchunk_job_take() of one stretch of it. A job that is not a batch
  * has one item. Chunks are [start, end): each starts where the one before it ends, the first at 0.
@@ -148,7 +169,16 @@ typedef struct gpuchunk_result {
 
     bool last;          /* the job has succeeded, and nothing follows */
     const char *device; /* once `last`: "cpu" or "gpu:N", where the job ran */
+
+    bool more;                      /* the last item covered goes on in the next stretch */
+    const gpuchunk_column *columns; /* a list, the same in each of a job's results */
 } gpuchunk_result;
+
+/* The column of that name, or NULL. */
+const gpuchunk_column *gpuchunk_result_column(const gpuchunk_result *result, const char *name);
+
+/* Spells a digest or a hash as its own tools do, in 2 * `entry_size` hex digits and a NUL. */
+int gpuchunk_column_hex(const gpuchunk_column *column, uint64_t entry, char *text, uint64_t size);
 
 /* Why the batch's item of that number failed, or NULL. Whatever chunks it has are void, but keep
  * their place among the cuts. Of a job's stretches, any one may be the one that reports it. */

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "client/client.h"
+#include "client/result.h"
 #include "protocol/util.h"
 
 static bool accept_hello(gpuchunk_client *client, const struct message *hello,
@@ -40,7 +41,7 @@ static bool end_piece(struct inbox *inbox, struct error *error) {
     if (!collector_end_piece(&job->collector, &inbox->piece, &inbox->head, error))
         return false;
     if (job->abandoned)
-        gpuchunk_result_free(collector_take(&job->collector, NULL));
+        gpuchunk_result_free(result_take(&job->collector, NULL));
     request_announce(job);
     return true;
 }

@@ -8,8 +8,11 @@
 bool options_to_message(const gpuchunk_options *options, const char *dtype, struct message *message,
                         struct error *error) {
     *message = options->request;
-    return dtype_parse(dtype ? dtype : "", &message->recipe.dtype, error) &&
-           recipe_check(&message->recipe, error);
+    struct recipe *recipe = &message->recipe;
+    if (!dtype && methods[recipe->method].input != INPUT_BYTES)
+        return FAIL(error, ERROR_BAD_PARAMETER, "%s needs a dtype: one of " DTYPE_NAMES,
+                    methods[recipe->method].name);
+    return dtype_parse(dtype ? dtype : "u8", &recipe->dtype, error) && recipe_check(recipe, error);
 }
 
 static bool check_owner(const gpuchunk_client *client, const gpuchunk_buffer *buffer,
@@ -97,6 +100,7 @@ static bool set_input(gpuchunk_job *job, const gpuchunk_input *input, struct err
 
 static bool set_output(gpuchunk_job *job, const gpuchunk_buffer *output, struct error *error) {
     job->collector.form = job->request.cuts;
+    job->collector.columns = recipe_columns(&job->request.recipe);
     if (!output)
         return true;
     job->request.output = output->region;

@@ -1,6 +1,7 @@
 /* The public calls that run jobs. */
 #include "client/input.h"
 #include "client/report.h"
+#include "client/result.h"
 #include "protocol/placement.h"
 
 static int hand_over(gpuchunk_job *job, gpuchunk_result **result) {
@@ -9,7 +10,7 @@ static int hand_over(gpuchunk_job *job, gpuchunk_result **result) {
     char device[PLACEMENT_NAME_SIZE];
     if (job->done)
         placement_name(job->device, device);
-    gpuchunk_result *taken = collector_take(&job->collector, job->done ? device : NULL);
+    gpuchunk_result *taken = result_take(&job->collector, job->done ? device : NULL);
     if (!taken)
         return report_no_memory();
     *result = taken;

@@ -33,7 +33,7 @@ void request_free(gpuchunk_job *job) {
         return;
     if (job->upload.fd >= 0)
         close(job->upload.fd);
-    collector_done(&job->collector);
+    stretch_done(&job->collector.stretch);
     array_recycle(&job->packed_offsets, SPARE_OFFSETS);
     array_free(&job->answers);
     free(job);

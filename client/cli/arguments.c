@@ -2,12 +2,12 @@
 
 #include <getopt.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/cli/cli.h"
+#include "protocol/amount.h"
 #include "protocol/util.h"
 
 enum option_id {
@@ -58,28 +58,10 @@ static const struct {
 static const char *const format_names[] = {"table", "csv", "json", NULL};
 const char *const transport_names[] = {"inline", "stream", "shared", "file", NULL};
 
-struct unit {
-    const char *suffix;
-    double factor;
-};
-
-static const struct unit no_unit[] = {{"", 1}, {0}};
-static const struct unit millisecond_units[] = {{"", 1e3}, {"s", 1e3}, {"ms", 1}, {"m", 6e4}, {0}};
-static const struct unit byte_units[] = {
-    {"", 1},       {"K", 0x1p10},   {"KiB", 0x1p10}, {"M", 0x1p20},   {"MiB", 0x1p20},
-    {"G", 0x1p30}, {"GiB", 0x1p30}, {"T", 0x1p40},   {"TiB", 0x1p40}, {0}};
-
-static bool parse_amount(const char *text, const struct unit *units, uint64_t *amount) {
-    char *suffix;
-    double number = strtod(text, &suffix);
-    for (; suffix != text && units->suffix; units++) {
-        double scaled = number * units->factor;
-        if (strcasecmp(suffix, units->suffix) == 0 && scaled >= 0 && scaled <= 0x1p53) {
-            *amount = (uint64_t)llround(scaled);
-            return true;
-        }
-    }
-    return false;
+static bool parse_concurrency(const char *text, uint64_t *concurrency) {
+    char *end;
+    *concurrency = strtoull(text, &end, 10);
+    return !*end && *concurrency > 0 && *concurrency <= CONCURRENCY_LIMIT;
 }
 
 static bool parse_choice(const char *text, const char *const *names, unsigned *choice) {
@@ -100,18 +82,17 @@ static bool set_common(struct arguments *arguments, enum option_id id, const cha
         return gpuchunk_options_set_cuts(arguments->options, GPUCHUNK_CUTS_COUNT) == 0;
     case OPTION_SIZE:
         arguments->has_size = true;
-        return parse_amount(text, byte_units, &arguments->size);
+        return size_parse(text, &arguments->size);
     case OPTION_TRANSPORT:
         return parse_choice(text, transport_names, &arguments->transport);
     case OPTION_CONCURRENCY:
-        return parse_amount(text, no_unit, &arguments->concurrency) && arguments->concurrency > 0 &&
-               arguments->concurrency <= CONCURRENCY_LIMIT;
+        return parse_concurrency(text, &arguments->concurrency);
     case OPTION_DURATION:
-        return parse_amount(text, millisecond_units, &arguments->duration_ms);
+        return duration_parse(text, &arguments->duration_ms);
     case OPTION_DEVICE:
         return gpuchunk_options_set_device(arguments->options, text) == 0;
     case OPTION_DEADLINE:
-        return parse_amount(text, millisecond_units, &deadline_ms) && deadline_ms > 0 &&
+        return duration_parse(text, &deadline_ms) && deadline_ms > 0 &&
                gpuchunk_options_set_deadline(arguments->options, deadline_ms) == 0;
     case OPTION_FORMAT:
         return parse_choice(text, format_names, &arguments->format);
@@ -126,7 +107,7 @@ static bool set_common(struct arguments *arguments, enum option_id id, const cha
 
 static int set_option(struct arguments *arguments, int id, const char *name, const char *text) {
     if (id >= OPTION_COUNT)
-        return gpuchunk_options_set_text(arguments->options, name, text) < 0
+        return gpuchunk_options_set_text(arguments->options, name, text ? text : "true") < 0
                    ? complain_of_library(NULL)
                    : 0;
     if (set_common(arguments, (enum option_id)id, text))
@@ -135,13 +116,20 @@ static int set_option(struct arguments *arguments, int id, const char *name, con
                     common[id].value, common[id].help);
 }
 
+static bool takes(const struct arguments *arguments, int id) {
+    if (!(common[id].commands & arguments->command))
+        return false;
+    return id != OPTION_DTYPE || (arguments->method && arguments->method->input != INPUT_BYTES);
+}
+
 static void list_options(const struct arguments *arguments, struct option *list) {
     for (int id = 0; id < OPTION_COUNT; id++)
-        if (common[id].commands & arguments->command)
+        if (takes(arguments, id))
             *list++ = (struct option){common[id].name, common[id].value != NULL, NULL,
                                       FIRST_OPTION_VALUE + id};
     for (size_t i = 0; arguments->method && i < arguments->method->param_count; i++)
-        *list++ = (struct option){arguments->method->params[i].name, required_argument, NULL,
+        *list++ = (struct option){arguments->method->params[i].name,
+                                  arguments->method->params[i].kind != PARAM_FLAG, NULL,
                                   FIRST_OPTION_VALUE + OPTION_COUNT + (int)i};
 }
 
@@ -175,19 +163,29 @@ static void print_option(const char *name, const char *value, const char *help) 
     printf("  --%s %-*s %s", name, 18 - (int)strlen(name), value ? value : "", help);
 }
 
-void arguments_print_help(const struct arguments *arguments) {
-    for (size_t i = 0; arguments->method && i < arguments->method->param_count; i++) {
-        const struct param *param = &arguments->method->params[i];
-        print_option(param->name, param->kind == PARAM_REAL ? "X" : "N", param->help);
-        if (param->kind == PARAM_REAL)
-            printf(" (%g)\n", param->preset.real);
-        else if (param->preset.integer == LENGTH_LIMIT)
-            printf(" (no limit)\n");
-        else
-            printf(" (%" PRIu64 ")\n", param->preset.integer);
+static void print_param(const struct param *param) {
+    static const char *const values[] = {
+        [PARAM_INTEGER] = "N", [PARAM_REAL] = "X", [PARAM_FLAG] = NULL, [PARAM_CHOICE] = "WORD"};
+    print_option(param->name, values[param->kind], param->help);
+    if (param->kind == PARAM_CHOICE) {
+        char words[PARAM_WORDS_SIZE];
+        param_join_words(param, words);
+        printf(": %s (%s)", words, param->words[0]);
+    } else if (param->kind == PARAM_REAL) {
+        printf(" (%g)", param->preset.real);
+    } else if (param->preset.integer == LENGTH_LIMIT) {
+        printf(" (no limit)");
+    } else if (param->kind == PARAM_INTEGER && param->preset.integer >= param->least.integer) {
+        printf(" (%" PRIu64 ")", param->preset.integer);
     }
+    putchar('\n');
+}
+
+void arguments_print_help(const struct arguments *arguments) {
+    for (size_t i = 0; arguments->method && i < arguments->method->param_count; i++)
+        print_param(&arguments->method->params[i]);
     for (int id = 0; id < OPTION_COUNT; id++) {
-        if (common[id].commands & arguments->command) {
+        if (takes(arguments, id)) {
             print_option(common[id].name, common[id].value, common[id].help);
             putchar('\n');
         }

@@ -103,10 +103,10 @@ int command_chunk(const struct arguments *arguments) {
         return complain(EXIT_USAGE, "%s needs a file, or - for standard input",
                         arguments->method->name);
     static struct run run; /* too large for the stack */
-    run.series = series_open(arguments->file, arguments->dtype);
+    run.series = series_open(arguments->file, arguments->method->input, arguments->dtype);
     if (!run.series)
         return EXIT_FAILURE;
-    listing_begin(&run.listing, arguments->format, arguments->summary, arguments->method->name);
+    listing_begin(&run.listing, arguments->format, arguments->summary, arguments->method);
     int status = gpuchunk_client_open(arguments->address, &run.client) < 0
                      ? complain_of_library(NULL)
                      : start(&run, arguments->options);

@@ -52,7 +52,8 @@ int command_plan(const struct arguments *arguments) {
         return complain(EXIT_USAGE, "plan needs either a file or --size");
     if (arguments->has_size)
         return print_plan(arguments, arguments->dtype ? arguments->dtype : "f32", arguments->size);
-    struct series *series = series_open(arguments->file, arguments->dtype);
+    struct series *series =
+        series_open(arguments->file, arguments->method->input, arguments->dtype);
     if (!series)
         return EXIT_FAILURE;
     struct error error;

@@ -33,6 +33,8 @@ static void print_bytes(uint64_t bytes) {
 static void print_value(enum format format, const struct cell *cell) {
     if (cell->kind == CELL_TEXT)
         print_text(format, cell->text);
+    else if (cell->kind == CELL_SPELLED)
+        printf("%s", cell->text);
     else if (cell->kind == CELL_FLAG)
         printf("%s", cell->count ? "true" : "false");
     else if (cell->kind == CELL_REAL)

@@ -13,6 +13,7 @@ enum format {
 
 enum cell_kind {
     CELL_TEXT,
+    CELL_SPELLED, /* text that is in the format already */
     CELL_FLAG,
     CELL_COUNT,
     CELL_BYTES, /* a count that tables show with a unit */

@@ -14,10 +14,19 @@ static bool read_magic(struct source *source, struct error *error) {
     return true;
 }
 
-static bool begin(struct series *series, const char *dtype, struct error *error) {
-    if (!source_starts_with(&series->source, NPY_MAGIC))
+static bool begin(struct series *series, enum input_kind kind, const char *dtype,
+                  struct error *error) {
+    if (kind == INPUT_BYTES) {
+        series->dtype = DTYPE_U8;
+        return binary_begin(series, error);
+    }
+    if (!read_magic(&series->source, error))
+        return false;
+    if (!source_starts_with(&series->source, NPY_MAGIC)) {
+        series->dtype = kind == INPUT_INTEGERS ? DTYPE_I64 : DTYPE_F64;
         return dtype ? dtype_parse(dtype, &series->dtype, error) && binary_begin(series, error)
                      : text_begin(series, error);
+    }
     if (!npy_begin(series, error))
         return false;
     return !dtype || strcmp(dtype, dtype_name(series->dtype)) == 0 ||
@@ -25,7 +34,7 @@ static bool begin(struct series *series, const char *dtype, struct error *error)
                 dtype_name(series->dtype), dtype);
 }
 
-struct series *series_open(const char *path, const char *dtype) {
+struct series *series_open(const char *path, enum input_kind kind, const char *dtype) {
     struct series *series = calloc(1, sizeof *series);
     if (!series) {
         complain(EXIT_FAILURE, "out of memory");
@@ -33,8 +42,7 @@ struct series *series_open(const char *path, const char *dtype) {
     }
     series->name = strcmp(path, "-") == 0 ? "standard input" : path;
     struct error error;
-    if (source_open(&series->source, path, &error) && read_magic(&series->source, &error) &&
-        begin(series, dtype, &error))
+    if (source_open(&series->source, path, &error) && begin(series, kind, dtype, &error))
         return series;
     complain(EXIT_FAILURE, "%s: %s", series->name, error.message);
     series_close(series);

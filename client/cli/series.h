@@ -3,7 +3,7 @@
 #pragma once
 
 #include "client/cli/source.h"
-#include "protocol/dtype.h"
+#include "protocol/method.h"
 
 #define NPY_MAGIC "\x93NUMPY"
 
@@ -13,13 +13,17 @@ struct block {
     size_t size;
 };
 
+union sample {
+    double real;
+    int64_t integer;
+};
+
 struct series {
     const char *name; /* for messages */
     enum dtype dtype;
     bool has_size;
-    uint64_t size; /* of all the samples, in bytes */
-    bool
-        is_in_place; /* the samples are those bytes of a regular file, from the source's position */
+    uint64_t size;    /* of all the samples, in bytes */
+    bool is_in_place; /* they are the bytes of a regular file, from the source's position */
 
     /* Consumes all of the source's buffer that is complete, and at its end the rest. */
     bool (*decode)(struct series *series, struct block *block, struct error *error);
@@ -30,18 +34,19 @@ struct series {
         } binary;
         struct {
             uint64_t line, first_blank_line;
-            double samples[SOURCE_CAPACITY / 2 + 1];
+            union sample samples[SOURCE_CAPACITY / 2 + 1];
         } text;
     };
     struct source source;
 };
 
 /* `dtype` is NULL unless the user named one. Complains and returns NULL on failure. */
-struct series *series_open(const char *path, const char *dtype);
+struct series *series_open(const char *path, enum input_kind kind, const char *dtype);
 void series_close(struct series *series);
 
 /* The readers. Each looks at the start of the source, and sets the series up. */
 bool npy_begin(struct series *series, struct error *error);
+/* Needs the dtype, f64 or i64. */
 bool text_begin(struct series *series, struct error *error);
 /* Needs the dtype, the byte order, and the size if a header gave one. */
 bool binary_begin(struct series *series, struct error *error);

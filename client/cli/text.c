@@ -35,7 +35,7 @@ static bool refuse_line(const struct series *series, char *line, size_t length, 
                 (int)shown, line, shown < length ? "..." : "");
 }
 
-static bool parse_line(struct series *series, char *line, size_t length, double **sample,
+static bool parse_line(struct series *series, char *line, size_t length, union sample **sample,
                        struct error *error) {
     while (length > 0 && isspace((uint8_t)line[length - 1]))
         length--;
@@ -51,18 +51,22 @@ static bool parse_line(struct series *series, char *line, size_t length, double 
     line[length] = '\0';
     char *end;
     errno = 0;
-    double value = strtod(line, &end);
+    bool is_real = series->dtype == DTYPE_F64;
+    union sample value = is_real ? (union sample){.real = strtod(line, &end)}
+                                 : (union sample){.integer = strtoll(line, &end, 10)};
     if (end != line + length)
-        return refuse_line(series, line, length, "is not a number", error);
-    if (errno == ERANGE && isinf(value))
-        return refuse_line(series, line, length, "is too large for f64", error);
+        return refuse_line(series, line, length,
+                           is_real ? "is not a number" : "is not a whole number", error);
+    if (errno == ERANGE && (!is_real || isinf(value.real)))
+        return refuse_line(series, line, length,
+                           is_real ? "is too large for f64" : "is too large for i64", error);
     *(*sample)++ = value;
     return true;
 }
 
 static bool decode(struct series *series, struct block *block, struct error *error) {
     struct source *source = &series->source;
-    double *sample = series->text.samples;
+    union sample *sample = series->text.samples;
     if (series->text.line == 1 && source_starts_with(source, BYTE_ORDER_MARK))
         source_consume(source, strlen(BYTE_ORDER_MARK));
     while (source->size > 0) {
@@ -92,7 +96,6 @@ bool text_begin(struct series *series, struct error *error) {
             return FAIL(error, ERROR_BAD_INPUT,
                         "this is neither text nor .npy: if it is raw numbers, name their type with "
                         "--dtype (" DTYPE_NAMES ")");
-    series->dtype = DTYPE_F64;
     series->decode = decode;
     series->text.line = 1;
     return true;

@@ -1,0 +1,125 @@
+#include "client/cli/decimal.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+typedef unsigned __int128 uint128;
+
+enum {
+    FRACTION_BITS = 52,
+    EXPONENT_BIAS = 1023,
+    POWER_LIMIT = 343, /* of ten, either way */
+    EXACT_POWER_LIMIT = 55,
+    LIMBS = 18,
+};
+
+char decimal_groups[(GROUP + 1) * GROUP_DIGITS];
+
+void decimal_init(void) {
+    for (size_t group = 0; group < GROUP; group++)
+        for (size_t digit = GROUP_DIGITS, rest = group; digit-- > 0; rest /= 10)
+            decimal_groups[group * GROUP_DIGITS + digit] = (char)('0' + rest % 10);
+}
+
+/* Powers of five and of ten have the same leading bits. */
+static uint128 compute_power(int exponent) {
+    uint64_t limbs[LIMBS] = {0};
+    limbs[exponent < 0 ? LIMBS - 1 : 2] = 1;
+    for (int step = 0; step < abs(exponent); step++) {
+        uint128 carry = 0;
+        for (int i = 0; exponent > 0 && i < LIMBS; i++, carry >>= 64)
+            limbs[i] = (uint64_t)(carry += (uint128)limbs[i] * 5);
+        for (int i = LIMBS; exponent < 0 && i-- > 0; carry = carry % 5 << 64)
+            limbs[i] = (uint64_t)((carry += limbs[i]) / 5);
+    }
+    int top = LIMBS - 1;
+    while (!limbs[top])
+        top--;
+    int zeros = __builtin_clzll(limbs[top]);
+    return ((uint128)limbs[top] << 64 | limbs[top - 1]) << zeros |
+           (uint128)limbs[top - 2] >> (64 - zeros);
+}
+
+/* The first 128 bits of 10^exponent. */
+static inline uint128 power_of_ten(int exponent) {
+    static uint128 known[2 * POWER_LIMIT + 1];
+    uint128 *power = &known[exponent + POWER_LIMIT];
+    if (!*power)
+        *power = compute_power(exponent);
+    return *power;
+}
+
+static int floor_log2_of_power(int exponent) {
+    return exponent * 1741647 >> 19;
+}
+
+/* The product's first 64 of 192 bits, made odd if it is not exact. */
+static uint64_t scale(uint128 power, uint64_t factor) {
+    uint128 product = (power >> 64) * factor + ((uint128)(uint64_t)power * factor >> 64);
+    return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
+}
+
+/* Raffaello Giulietti's Schubfach: scaled so that the values that round to this double span 1 to 10
+ * units, they hold at most one multiple of ten, and at least one whole number. */
+static uint64_t shortest_digits(uint64_t bits, int *exponent) {
+    uint64_t fraction = bits & ((1ULL << FRACTION_BITS) - 1);
+    int biased = (int)(bits >> FRACTION_BITS);
+    uint64_t quarters = 4 * (biased ? fraction | 1ULL << FRACTION_BITS : fraction);
+    int binary = (biased ? biased : 1) - EXPONENT_BIAS - FRACTION_BITS;
+    bool is_lopsided = fraction == 0 && biased > 1;
+
+    /* log10(2) and log10(4/3), in 22 bits. */
+    int decimal = (binary * 1262611 - (is_lopsided ? 524031 : 0)) >> 22;
+    uint128 power = power_of_ten(-decimal) + (decimal > 0 || -decimal > EXACT_POWER_LIMIT);
+    int shift = binary + floor_log2_of_power(-decimal) + 1;
+    uint64_t least = scale(power, (quarters - 2 + is_lopsided) << shift) + fraction % 2;
+    uint64_t middle = scale(power, quarters << shift);
+    uint64_t most = scale(power, (quarters + 2) << shift) - fraction % 2;
+
+    *exponent = decimal;
+    uint64_t below = middle / 4;
+    uint64_t round = below - below % 10;
+    if (least <= 4 * round || 4 * (round + 10) <= most)
+        return least <= 4 * round ? round : round + 10;
+    if (least > 4 * below || 4 * (below + 1) > most)
+        return below + (least > 4 * below);
+    return below + (middle % 4 + below % 2 > 2);
+}
+
+char *put_real(char *at, double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    *at = '-';
+    at += bits >> 63;
+    bits &= INT64_MAX;
+    if (bits == 0)
+        return put_number(at, 0);
+
+    /* Copies of a fixed size are single instructions, and what they overshoot is overwritten. */
+    enum {
+        COPY = 20
+    };
+    int exponent;
+    char digits[NUMBER_ROOM] = {0};
+    int count = (int)(put_number(digits, shortest_digits(bits, &exponent)) - digits);
+    int point = count + exponent;
+    int kept = count;
+    while (digits[kept - 1] == '0')
+        kept--;
+    bool is_plain = point > -4 && point <= count;
+    if (is_plain && point <= 0) {
+        memcpy(at, "0.000", sizeof "0.000");
+        memcpy(at + 2 - point, digits, COPY);
+        return at + 2 - point + kept;
+    }
+    int whole = is_plain ? point : 1;
+    memcpy(at, digits, COPY);
+    at[whole] = '.';
+    memcpy(at + whole + 1, digits + whole, COPY);
+    at += kept > whole ? kept + 1 : whole;
+    if (is_plain)
+        return at;
+    *at++ = 'e';
+    *at++ = point > 0 ? '+' : '-';
+    return put_number(at, (uint64_t)abs(point - 1));
+}
