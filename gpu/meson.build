@@ -9,20 +9,32 @@ gpu_sources = files(
   'pool.c',
   'seat.c',
   'stages.c',
+  'stats/cpu.c',
+  'stats/stats.c',
   'tiler.c',
   'window/cpu.c',
   'window/cpu_ties.c',
 )
-vector_sources = files('window/cpu_span.c')
+vector_sources = files(
+  'stats/cpu_sums.c',
+  'window/cpu_span.c',
+)
 cuda_host_sources = files(
   'cuda/check.c',
   'cuda/driver.c',
   'cuda/import.c',
   'cuda/transfer.c',
   'marks/collect.c',
+  'stats/cuda.c',
   'window/cuda.c',
 )
-kernel_sources = ['marks/kernels.cu', 'window/mark.cu', 'window/summaries.cu', 'window/ties.cu']
+kernel_sources = [
+  'marks/kernels.cu',
+  'stats/kernels.cu',
+  'window/mark.cu',
+  'window/summaries.cu',
+  'window/ties.cu',
+]
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'

@@ -83,10 +83,14 @@ static bool is_small(const struct tile *tile) {
     return bytes <= SMALL_TILE_BYTES;
 }
 
+void cuda_resume_bulk(struct slot *slot) {
+    slot->stream = slot->is_small ? slot->urgent_stream : slot->bulk_stream;
+}
+
 bool cuda_upload(struct slot *slot, struct tile *tile, struct error *error) {
     slot->is_small = is_small(tile);
     slot->may_sleep = false;
-    slot->stream = slot->is_small ? slot->urgent_stream : slot->bulk_stream;
+    cuda_resume_bulk(slot);
     if (!cuda_check(cudaSetDevice(slot->gpu), "choosing the GPU", error) ||
         (tile->segments[0].residence != IN_DEVICE_MEMORY && !upload_input(slot, tile, error)))
         return false;
@@ -97,12 +101,16 @@ bool cuda_upload(struct slot *slot, struct tile *tile, struct error *error) {
     struct mirror table = cuda_take_mirror(slot, size);
     memcpy(table.host, tile->segments, size);
     slot->table = table.device;
-    return copy_in(slot, table.device, table.host, size, error);
+    return cuda_send(slot, table, size, error);
 }
 
 struct mirror cuda_take_mirror(struct slot *slot, uint64_t size) {
     void *host = arena_take(&slot->host, size);
     return (struct mirror){slot->is_small ? host : arena_take(&slot->device, size), host};
+}
+
+bool cuda_send(struct slot *slot, struct mirror mirror, uint64_t size, struct error *error) {
+    return copy_in(slot, mirror.device, mirror.host, size, error);
 }
 
 bool cuda_zero(struct slot *slot, struct mirror mirror, uint64_t size, struct error *error) {

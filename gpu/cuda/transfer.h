@@ -12,8 +12,13 @@ struct mirror {
 };
 
 struct mirror cuda_take_mirror(struct slot *slot, uint64_t size);
+/* Copies the first `size` bytes of the host's side to the device's. */
+bool cuda_send(struct slot *slot, struct mirror mirror, uint64_t size, struct error *error);
 bool cuda_zero(struct slot *slot, struct mirror mirror, uint64_t size, struct error *error);
 
 /* Waits for the work queued so far, after which the host's side holds the first `size` bytes. What
  * the tile queues from then on goes ahead of other tiles' bulk work. */
 bool cuda_fetch(struct slot *slot, struct mirror mirror, uint64_t size, struct error *error);
+
+/* Call after a fetch, before queueing work that reads the whole tile again. */
+void cuda_resume_bulk(struct slot *slot);

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "gpu/marks/select.h"
+#include "gpu/stats/stats.h"
 #include "gpu/window/cpu_span.h"
 #include "gpu/window/cpu_ties.h"
 #include "gpu/window/window.h"
@@ -11,7 +12,8 @@ struct traits window_traits(const struct recipe *recipe) {
         .behind = 1,
         .ahead = params->window,
         .is_chained = lengths_are_limited(&params->lengths),
-        .cpu_nanoseconds = 1.5,
+        .tally_size = params->stats ? STATS_TALLY_SIZE : 0,
+        .cpu_nanoseconds = params->stats ? 2.5 : 1.5,
     };
 }
 
@@ -29,8 +31,9 @@ static uint64_t tie_bytes(uint64_t window) {
 
 static struct footprint footprint(const struct recipe *recipe) {
     uint64_t window = recipe->params.window.window;
-    return (struct footprint){
-        .host = {scratch_bytes(window) + tie_bytes(window), 1 + SELECTION_BITS_PER_ELEMENT}};
+    struct memory_cost host = {scratch_bytes(window) + tie_bytes(window),
+                               1 + SELECTION_BITS_PER_ELEMENT};
+    return stats_add_footprint((struct footprint){.host = host}, recipe);
 }
 
 /* Adds the ties that turn out to be marks. Stops when the judge has taken `patience` steps, and
@@ -102,4 +105,5 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
     return true;
 }
 
-const struct stages window_on_cpu = {footprint, mark, select_in_turn, NULL, NULL};
+const struct stages window_on_cpu = {footprint, mark, select_in_turn, stats_describe_on_cpu,
+                                     stats_join};

@@ -1,4 +1,5 @@
 #include "gpu/marks/collect.h"
+#include "gpu/stats/stats.h"
 #include "gpu/window/kernels.h"
 #include "gpu/window/window.h"
 
@@ -14,7 +15,9 @@ static struct footprint footprint(const struct recipe *recipe) {
     /* Beside the marks, summaries take 1.25 bits an element and doubtful spans at most half of one.
      * The ties get what is left of the slot. Collecting reuses all three. */
     uint64_t fixed = summary_bytes(recipe->params.window.window) + LEAST_TIES * sizeof(uint32_t);
-    return (struct footprint){{fixed, max_u64(3, COLLECT_DEVICE_BITS)}, {0, COLLECT_HOST_BITS}};
+    return stats_add_footprint(
+        (struct footprint){{fixed, max_u64(3, COLLECT_DEVICE_BITS)}, {0, COLLECT_HOST_BITS}},
+        recipe);
 }
 
 /* A tile's way through the tiers. */
@@ -105,4 +108,5 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
     return collect_marks(slot, tile, marks, &params->lengths, error);
 }
 
-const struct stages window_on_cuda = {footprint, mark, select_in_turn, NULL, NULL};
+const struct stages window_on_cuda = {footprint, mark, select_in_turn, stats_describe_on_cuda,
+                                      stats_join};

@@ -130,7 +130,10 @@ static struct task refill(const struct resident *resident, enum signal_kind kind
 
 static void measure_variants(const struct resident *resident) {
     struct task task = resident->task;
-    show_resident("W1", "4 GiB of float32 in device memory", task, 1500);
+    double plain = show_resident("W1", "4 GiB of float32 in device memory", task, 1500);
+    task.recipe.params.window.stats = true;
+    show_resident("W1", "with statistics", task, plain / 2);
+    task = resident->task;
     task.recipe.params.window.lengths = (struct length_limits){1000, 10000};
     show_resident("W1", "with min 1,000 and max 10,000", task, 0);
     show_resident("W1", "on noise that is cut by chance", refill(resident, SIGNAL_TAIL, DTYPE_F32),

@@ -4,6 +4,7 @@ method_cases = declare_dependency(
     'cases.c',
     'runner.c',
     'series.c',
+    'statistics.c',
     dependencies: [cmocka, daemon],
   ),
   dependencies: [cmocka, daemon],

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tests/methods/cases.h"
+#include "tests/methods/statistics.h"
 #include "tests/window/oracle.h"
 
 enum {
@@ -70,6 +71,7 @@ static void draw_params(uint64_t *state, struct window_params *params) {
     params->threshold =
         PICK(state, 0.1, 0.1, 0.5, 0.5, 0.5, 0.25, 1. / 3, 0.9, 1e-3, 1e-42, 5e-324, 1 - 0x1p-53);
     params->lengths = (struct length_limits){1, LENGTH_LIMIT};
+    params->stats = random_below(state, 3) == 0;
     if (random_below(state, 4) == 0)
         params->lengths.min = 1 + random_below(state, (uint64_t)PICK(state, 4, 100, 5000));
     if (random_below(state, 5) == 0)
@@ -77,7 +79,7 @@ static void draw_params(uint64_t *state, struct window_params *params) {
             params->lengths.min + random_below(state, (uint64_t)PICK(state, 2, 100, 5000));
 }
 
-static void check(const struct trial *trial, const struct series *series, enum shape shape,
+static void check(struct trial *trial, const struct series *series, enum shape shape,
                   uint64_t number) {
     uint64_t *expected = malloc((series->length + 1) * sizeof *expected);
     uint64_t *found = malloc((series->length + 1) * sizeof *found);
@@ -89,11 +91,14 @@ static void check(const struct trial *trial, const struct series *series, enum s
              left > 0; left--)
             expected[count++] += start;
 
+    statistics_expect(trial, series);
     uint64_t found_count = runner_run(trial, found);
     uint64_t same = trial->form == CUTS_COUNT ? count : 0;
     while (same < min_u64(count, found_count) && found[same] == expected[same])
         same++;
     uint64_t wanted = same < count ? expected[same] : 0;
+    if (same == count && found_count == count)
+        statistics_check(trial, series, expected, count);
     free(expected);
     free(found);
     if (same < count || found_count != count)
