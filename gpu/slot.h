@@ -26,8 +26,6 @@ struct slot {
 
     /* CUDA only. */
     void *bulk_stream, *urgent_stream;
-    void *bulk_done;             /* an event that a thread can sleep on */
-    bool may_sleep;              /* the next wait is for a long copy */
     void *stream;                /* whichever of the two the tile is on */
     const struct segment *table; /* the segments, where kernels can read them */
     bool is_small;               /* kernels use host memory, which saves the copies */

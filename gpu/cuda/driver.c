@@ -64,8 +64,6 @@ static void strip(struct slot *slot) {
         (void)cudaStreamDestroy(slot->bulk_stream);
     if (slot->urgent_stream)
         (void)cudaStreamDestroy(slot->urgent_stream);
-    if (slot->bulk_done)
-        (void)cudaEventDestroy(slot->bulk_done);
     (void)cudaGetLastError();
     *slot = (struct slot){.driver = slot->driver, .gpu = slot->gpu};
 }
@@ -81,13 +79,13 @@ static bool new_stream(void **stream, int priority, struct error *error) {
 static bool equip(struct slot *slot, uint64_t size, struct error *error) {
     void *device = NULL;
     void *host = NULL;
-    cudaEvent_t event = NULL;
-    bool ok = choose(slot->gpu, error) &&
-              cuda_check(cudaMalloc(&device, size), "allocating device memory", error) &&
-              cuda_check(cudaMallocHost(&host, size), "allocating pinned memory", error) &&
-              new_stream(&slot->bulk_stream, 0, error) &&
-              new_stream(&slot->urgent_stream, -1, error) &&
- cuda_check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming), "making an event", error);
+    bool ok =
+        choose(slot->gpu, error) &&
+        cuda_check(cudaMalloc(&device, size), "allocating device memory", error) &&
+        cuda_check(cudaMallocHost(&host, size), "allocating pinned memory", error) &&
+        new_stream(&slot->bulk_stream, 0, error) && new_stream(&slot->urgent_stream, -1, error) &&
+        cuda_check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
+                   "making an event", error);
     slot->bulk_done = event;
     slot->device = (struct arena){.base = device, .size = size};
     slot->host = (struct arena){.base = host, .size = size};
