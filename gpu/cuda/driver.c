@@ -79,14 +79,11 @@ static bool new_stream(void **stream, int priority, struct error *error) {
 static bool equip(struct slot *slot, uint64_t size, struct error *error) {
     void *device = NULL;
     void *host = NULL;
-    bool ok =
-        choose(slot->gpu, error) &&
-        cuda_check(cudaMalloc(&device, size), "allocating device memory", error) &&
-        cuda_check(cudaMallocHost(&host, size), "allocating pinned memory", error) &&
-        new_stream(&slot->bulk_stream, 0, error) && new_stream(&slot->urgent_stream, -1, error) &&
-        cuda_check(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
-                   "making an event", error);
-    slot->bulk_done = event;
+    bool ok = choose(slot->gpu, error) &&
+              cuda_check(cudaMalloc(&device, size), "allocating device memory", error) &&
+              cuda_check(cudaMallocHost(&host, size), "allocating pinned memory", error) &&
+              new_stream(&slot->bulk_stream, 0, error) &&
+              new_stream(&slot->urgent_stream, -1, error);
     slot->device = (struct arena){.base = device, .size = size};
     slot->host = (struct arena){.base = host, .size = size};
     slot->patience = (uint64_t)1 << 31;

@@ -1,6 +1,5 @@
 #include "gpu/cuda/transfer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -8,8 +7,6 @@ enum {
     SMALL_TILE_BYTES = 128 << 10,
     /* A shorter stretch of pinned memory is gathered with others, which saves calls. */
     DIRECT_COPY_BYTES = 128 << 10,
-    /* From here on a waiting worker sleeps, and leaves its core to those who read the input. */
-    SLEEP_BYTES = 2 << 20,
 };
 
 static uint64_t segment_bytes(const struct tile *tile, const struct segment *segment) {
@@ -69,7 +66,6 @@ static bool upload_input(struct slot *slot, struct tile *tile, struct error *err
             used += segment_bytes(tile, &tile->segments[i]);
         }
     }
-    slot->may_sleep = used >= SLEEP_BYTES && !getenv("X_SPIN");
     (void)arena_take(&slot->host, used);
     (void)arena_take(&slot->device, used);
     return copy_in(slot, target + sent, staging + sent, used - sent, error);
@@ -89,7 +85,6 @@ void cuda_resume_bulk(struct slot *slot) {
 
 bool cuda_upload(struct slot *slot, struct tile *tile, struct error *error) {
     slot->is_small = is_small(tile);
-    slot->may_sleep = false;
     cuda_resume_bulk(slot);
     if (!cuda_check(cudaSetDevice(slot->gpu), "choosing the GPU", error) ||
         (tile->segments[0].residence != IN_DEVICE_MEMORY && !upload_input(slot, tile, error)))
@@ -119,14 +114,6 @@ bool cuda_zero(struct slot *slot, struct mirror mirror, uint64_t size, struct er
                                         "clearing memory", error);
 }
 
-static cudaError_t wait_for(struct slot *slot, cudaStream_t stream) {
-    if (!slot->may_sleep)
-        return cudaStreamSynchronize(stream);
-    slot->may_sleep = false;
-    cudaError_t status = cudaEventRecord(slot->bulk_done, stream);
-    return status == cudaSuccess ? cudaEventSynchronize(slot->bulk_done) : status;
-}
-
 bool cuda_fetch(struct slot *slot, struct mirror mirror, uint64_t size, struct error *error) {
     cudaStream_t stream = slot->stream;
     slot->stream = slot->urgent_stream;
@@ -134,5 +121,5 @@ bool cuda_fetch(struct slot *slot, struct mirror mirror, uint64_t size, struct e
             cuda_check(
                 cudaMemcpyAsync(mirror.host, mirror.device, size, cudaMemcpyDeviceToHost, stream),
                 "copying results from the GPU", error)) &&
-           cuda_check(wait_for(slot, stream), "running kernels", error);
+           cuda_check(cudaStreamSynchronize(stream), "running kernels", error);
 }
