@@ -23,9 +23,9 @@ static bool needs_expanding(const struct collector *collector, const struct mess
 /* In bytes. A count that is too large for any payload gives a size that is too. */
 static uint64_t column_size(const struct collector *collector, const struct column *column,
                             const struct message *piece) {
-    if (column->is_per_item)
-        return piece->items * column->size;
-    return collector->form == CUTS_COUNT ? 0 : min_u64(piece->count, UINT32_MAX) * column->size;
+    if (collector->output && column_is_output(column, collector->form))
+        return 0;
+    return column_bytes(column, collector->form, min_u64(piece->count, UINT32_MAX), piece->items);
 }
 
 /* The payload before the cuts. */
@@ -133,7 +133,8 @@ bool collector_end_piece(struct collector *collector, const struct message *piec
     if (collector->form != CUTS_COUNT)
         stretch->cuts_size +=
             WORD * (collector->form == CUTS_BITMAP ? totals.bitmap_words : totals.count);
-    if (collector->output && stretch->cuts_size > collector->output_size)
+    if (collector->output &&
+        stretch->cuts_size > collector->layout.cuts_size - collector->output_taken)
         return bad_piece("overruns the output buffer", error);
 
     if (!append_rows(&stretch->counts, SPARE_COUNTS, counts, piece->items, stretch->more) ||
@@ -179,10 +180,7 @@ bool collector_take(struct collector *collector, struct stretch *taken) {
         memcpy(next.cuts.data, (char *)taken->cuts.data + taken->cuts_size, next.cuts.size);
         taken->cuts.size = taken->cuts_size;
     }
-    if (collector->output) {
-        collector->output += taken->cuts_size;
-        collector->output_size -= taken->cuts_size;
-    }
+    collector->output_taken += taken->cuts_size;
     collector->stretch = next;
     return true;
 }

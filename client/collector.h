@@ -3,7 +3,7 @@
 
 #include "client/array.h"
 #include "client/gpuchunk.h"
-#include "protocol/message.h"
+#include "protocol/results.h"
 
 struct failure {
     uint64_t item;
@@ -25,8 +25,9 @@ struct collector {
     enum cuts_form form;
     struct columns columns;
     uint64_t items;
-    const uint8_t *output; /* what is left of the output buffer, if there is one */
-    uint64_t output_size;
+    const uint8_t *output; /* the output buffer, if there is one */
+    struct output_layout layout;
+    uint64_t output_taken; /* bytes of cuts */
 
     uint64_t next_item, next_start; /* where the next piece must begin */
     uint64_t arriving;              /* bytes of the current piece that go straight to `cuts` */

@@ -97,8 +97,9 @@ int gpuchunk_options_set_deadline(gpuchunk_options *options, uint64_t millisecon
 
 int gpuchunk_options_set_cuts(gpuchunk_options *options, gpuchunk_cuts cuts);
 
-/* Has the daemon write the cuts into a shared buffer, from its first byte; results then point into
- * it. It serves one job at a time, and fails a job that it is too small for. NULL undoes this. */
+/* Has the daemon write the cuts into a shared buffer, from its first byte, and with ends each
+ * chunk's columns too; results then point into it. It serves one job at a time, and fails a job
+ * that it is too small for. NULL undoes this. */
 int gpuchunk_options_set_output(gpuchunk_options *options, gpuchunk_buffer *buffer);
 
 /* ---- Inputs ---- */

@@ -105,7 +105,8 @@ static bool set_output(gpuchunk_job *job, const gpuchunk_buffer *output, struct 
         return true;
     job->request.output = output->region;
     job->collector.output = output->data;
-    job->collector.output_size = output->size;
+    job->collector.layout =
+        output_layout_of(recipe_columns(&job->request.recipe), job->request.cuts, output->size);
     return check_owner(job->client, output, error);
 }
 

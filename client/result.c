@@ -19,13 +19,15 @@ static int compare_failures(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static const gpuchunk_column *view_columns(struct result *result, struct columns columns) {
+static const gpuchunk_column *view_columns(struct result *result, const struct collector *collector,
+                                           uint64_t earlier_chunks) {
     static const gpuchunk_column_type types[] = {
         [COLUMN_COUNT] = GPUCHUNK_COLUMN_U64,
         [COLUMN_REAL] = GPUCHUNK_COLUMN_F64,
         [COLUMN_DIGEST] = GPUCHUNK_COLUMN_DIGEST,
         [COLUMN_XET_HASH] = GPUCHUNK_COLUMN_XET_HASH,
     };
+    struct columns columns = collector->columns;
     const gpuchunk_column *first = NULL;
     for (size_t i = columns.count; i-- > 0;) {
         const struct column *column = &columns.each[i];
@@ -40,13 +42,18 @@ static const gpuchunk_column *view_columns(struct result *result, struct columns
             .entry_size = column->size,
             .data = entries->data,
         };
+        if (collector->output && column_is_output(column, collector->form)) {
+            result->columns[i].entries = result->stretch.count;
+            result->columns[i].data =
+                collector->output + collector->layout.offsets[i] + earlier_chunks * column->size;
+        }
         first = &result->columns[i];
     }
     return first;
 }
 
 gpuchunk_result *result_take(struct collector *collector, const char *device) {
-    const void *output = collector->output;
+    uint64_t earlier = collector->output_taken;
     struct result *result = malloc(sizeof *result);
     if (!result || !collector_take(collector, &result->stretch)) {
         free(result);
@@ -56,7 +63,7 @@ gpuchunk_result *result_take(struct collector *collector, const char *device) {
     array_trim(&stretch->cuts);
     array_trim(&stretch->counts);
     array_trim(&stretch->lengths);
-    const void *cuts = output ? output : stretch->cuts.data;
+    const void *cuts = collector->output ? collector->output + earlier : stretch->cuts.data;
     *stpncpy(result->device, device ? device : "", sizeof result->device - 1) = '\0';
     result->view = (gpuchunk_result){
         .count = stretch->count,
@@ -72,7 +79,7 @@ gpuchunk_result *result_take(struct collector *collector, const char *device) {
         .last = device != NULL,
         .device = result->device,
         .more = stretch->more,
-        .columns = view_columns(result, collector->columns),
+        .columns = view_columns(result, collector, earlier / sizeof(uint64_t)),
     };
     if (result->view.failed > 1)
         qsort(stretch->failures.data, result->view.failed, sizeof(struct failure),

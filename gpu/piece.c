@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "protocol/results.h"
+
 static uint64_t listed_before(const struct cuts *cuts, uint64_t position) {
     uint64_t low = 0;
     uint64_t high = cuts->count;
@@ -74,13 +76,6 @@ static void fill_from_list(struct piece *piece, const struct segment *segments,
     }
 }
 
-static uint64_t column_entries(const struct column *column, const struct piece_order *order,
-                               uint64_t count) {
-    if (column->is_per_item)
-        return order->segment_count;
-    return order->form == CUTS_COUNT ? 0 : count;
-}
-
 /* A tile of empty items has run no stage, and its items' entries are zero. */
 static void fill_columns(struct piece *piece, const struct tile *tile,
                          const struct piece_order *order) {
@@ -91,7 +86,7 @@ static void fill_columns(struct piece *piece, const struct tile *tile,
     for (size_t i = 0; i < columns.count; i++) {
         const struct column *column = &columns.each[i];
         uint64_t first = column->is_per_item ? order->first_segment : earlier_chunks;
-        uint64_t size = column_entries(column, order, piece->count) * column->size;
+        uint64_t size = column_bytes(column, order->form, piece->count, piece->items);
         if (tile->columns[i])
             memcpy(out, (const uint8_t *)tile->columns[i] + first * column->size, size);
         else
@@ -111,7 +106,7 @@ struct piece *piece_new(const struct tile *tile, const struct piece_order *order
     struct columns columns = recipe_columns(tile->recipe);
     uint64_t columns_size = 0;
     for (size_t i = 0; i < columns.count; i++)
-        columns_size += column_entries(&columns.each[i], order, count) * columns.each[i].size;
+        columns_size += column_bytes(&columns.each[i], order->form, count, items);
 
     struct piece *piece =
         malloc(sizeof *piece + columns_size + (2 * items + cut_words) * sizeof(uint64_t));

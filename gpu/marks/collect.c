@@ -11,7 +11,8 @@ static uint64_t usual_list_length(const struct tile *tile) {
 static bool try_listing(struct slot *slot, struct tile *tile, const uint64_t *marks,
                         const struct length_limits *lengths, bool *is_listed, struct error *error) {
     uint32_t words = tile->positions / WORD_BITS;
-    bool is_count_enough = tile->form == CUTS_COUNT && tile->segment_count == 1 && !lengths_are_limited(lengths);
+    bool is_count_enough =
+        tile->form == CUTS_COUNT && tile->segment_count == 1 && !lengths_are_limited(lengths);
     struct mirror found = cuda_take_mirror(slot, (1 + words) * sizeof(uint32_t));
     struct marks_listing listing = {
         .words = marks,

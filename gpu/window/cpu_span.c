@@ -88,16 +88,20 @@ ALWAYS_INLINE struct moments absorb(struct matrix matrix, struct moments into, d
                                             pivot_of(matrix, from) - pivot));
 }
 
-/* Asks for the next span's part of the input, so that memory is not idle while this one computes. */
+/* Asks for the next span's part of the input, so that memory is not idle while this one computes.
+ */
 ALWAYS_INLINE void prefetch(const struct window_span *span, uint64_t size, uint64_t column) {
     const struct segment *segment = span->segment;
     uint64_t first = span->first + span->count + column * RUN;
     for (uint64_t at = 0; first < segment->limit && at < size * RUN * LANES; at += 64)
-        __builtin_prefetch((const char *)segment->data + (first - segment->first) * size + at, 0, 2);
+        __builtin_prefetch((const char *)segment->data + (first - segment->first) * size + at, 0,
+                           2);
 }
 
 static void summarise_runs(const struct window_span *span, struct matrix matrix, uint64_t columns) {
-    enum { HALF = RUN / 2 };
+    enum {
+        HALF = RUN / 2
+    };
     uint64_t size = dtype_size(span->recipe->dtype);
     for (uint64_t column = 0; column < columns; column += LANES) {
         prefetch(span, size, column);
@@ -115,7 +119,8 @@ static void summarise_runs(const struct window_span *span, struct matrix matrix,
             doubles y = load_lanes(row + HALF * matrix.stride);
             early = moments_add(early, pivot, x);
             late = moments_add(late, pivot, y);
-            jump = greatest(magnitude(x - early_before), greatest(magnitude(y - late_before), jump));
+            jump =
+                greatest(magnitude(x - early_before), greatest(magnitude(y - late_before), jump));
             early_before = x;
             late_before = y;
         }
@@ -276,8 +281,10 @@ bool ISA_NAME(window_mark_span)(const struct window_span *span) {
     struct window_bounds bounds = window_bounds_for(window, threshold, DBL_EPSILON / 2, DBL_MIN);
     struct scan scan = {
         .matrix = {span->scratch, window_span_stride(window)},
-        .test = {broadcast(threshold), broadcast(1.0 / window), broadcast(1.0 / (window_outer_runs(window) * RUN)), broadcast(bounds.of_range_squared),
-                 broadcast(bounds.of_size), broadcast(bounds.of_pivot), broadcast(bounds.floor)},
+        .test = {broadcast(threshold), broadcast(1.0 / window),
+                 broadcast(1.0 / (window_outer_runs(window) * RUN)),
+                 broadcast(bounds.of_range_squared), broadcast(bounds.of_size),
+                 broadcast(bounds.of_pivot), broadcast(bounds.floor)},
         .window = window,
         .middle_runs = window_middle_runs(window),
     };

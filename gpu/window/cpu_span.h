@@ -25,7 +25,9 @@ static inline uint64_t window_span_stride(uint64_t window) {
 }
 
 /* The samples, the one before each run, its largest jump, and three sets of moments. */
-enum { WINDOW_SPAN_ROWS = RUN + 2 + 12 };
+enum {
+    WINDOW_SPAN_ROWS = RUN + 2 + 12
+};
 
 /* Returns whether there are ties. */
 typedef bool window_span_marker(const struct window_span *span);

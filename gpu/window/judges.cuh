@@ -9,11 +9,14 @@
 template <class real> struct judge;
 
 template <class real>
-typename precision<real>::variance_test variance_test_for(uint32_t window, uint32_t outer, double threshold,
-                                                          double epsilon, double smallest) {
+typename precision<real>::variance_test variance_test_for(uint32_t window, uint32_t outer,
+                                                          double threshold, double epsilon,
+                                                          double smallest) {
     window_bounds bounds = window_bounds_for(window, threshold, epsilon / 2, smallest);
-    return {(real)threshold,      (real)(1.0 / window), (real)(1.0 / outer),  (real)bounds.of_range_squared,
-            (real)bounds.of_size, (real)bounds.of_pivot, (real)bounds.floor};
+    return {(real)threshold,      (real)(1.0 / window),
+            (real)(1.0 / outer),  (real)bounds.of_range_squared,
+            (real)bounds.of_size, (real)bounds.of_pivot,
+            (real)bounds.floor};
 }
 
 /* Single precision only brackets the jump test, and is sure of a start if the bracket agrees. */
@@ -110,4 +113,3 @@ template <> struct judge<double> {
         return ties;
     }
 };
-

@@ -1,5 +1,6 @@
-/* Windows at least as long as the block's span. A thread's windows share the later runs of the span,
- * a core that is the same for the whole block, and the earlier runs of the span one window on. */
+/* Windows at least as long as the block's span. A thread's windows share the later runs of the
+ * span, a core that is the same for the whole block, and the earlier runs of the span one window
+ * on. */
 #pragma once
 
 #include "gpu/window/cells.cuh"
@@ -49,8 +50,8 @@ template <class real_type> struct long_windows {
 
     /* This thread's part of the samples [first, limit). */
     template <class Samples>
-    static __device__ __forceinline__ moments add_core(moments into, real pivot, Samples x, int first,
-                                                       int limit) {
+    static __device__ __forceinline__ moments add_core(moments into, real pivot, Samples x,
+                                                       int first, int limit) {
         constexpr int BATCH = 8;
         for (int i = first + threadIdx.x / 32 * 32 * BATCH; i < limit; i += blockDim.x * BATCH) {
             batch<real, BATCH, 32> part;
@@ -105,7 +106,8 @@ template <class real_type> struct long_windows {
             core = add_core(core, pivot, x, span + summarised, window);
         });
         if (window > span)
-            core = math::template join_lanes<32>(add_summaries(core, pivot, launch, place, summarised));
+            core = math::template join_lanes<32>(
+                add_summaries(core, pivot, launch, place, summarised));
         __syncwarp();
 
         const real *near = own.near + lane * RUN_STRIDE, *far = own.far + lane * RUN_STRIDE;

@@ -10,7 +10,7 @@ struct moments {
 
 struct variance_test {
     real threshold, per_sample;
-    real per_outer_sample; /* see calm_margin */
+    real per_outer_sample;                           /* see calm_margin */
     real of_range_squared, of_size, of_pivot, floor; /* see struct window_bounds */
 };
 
@@ -71,8 +71,9 @@ MOMENTS_FUNCTION real variance_doubt(const struct variance_test *test, struct pi
                         terms.doubt);
 }
 
-/* Positive only if the variance test fails in each window of a run, given a stretch that holds them all. No
- * window deviates more from its mean than the stretch does from its own, or has a mean below its least. */
+/* Positive only if the variance test fails in each window of a run, given a stretch that holds them
+ * all. No window deviates more from its mean than the stretch does from its own, or has a mean
+ * below its least. */
 MOMENTS_FUNCTION real calm_margin(const struct variance_test *test, struct pivot_terms terms,
                                   struct moments outer) {
     real deviations = multiply_add(-outer.sum, outer.sum * test->per_outer_sample, outer.squares);

@@ -29,13 +29,13 @@ is_warp_calm(const typename judge<real>::constants &c, judge<real> &verdicts, re
     return __all_sync(~0U, !judge<real>::may_jump(c, jump, inner.high - inner.low) | (margin > 0));
 }
 
-/* Judges the GROUP starts from `near`. Besides its own samples up to the group's last, the window of
- * start k holds `middle`, and far(0) to far(k - 1). `middle` includes the group's last sample. */
+/* Judges the GROUP starts from `near`. Besides its own samples up to the group's last, the window
+ * of start k holds `middle`, and far(0) to far(k - 1). `middle` includes the group's last sample.
+ */
 template <int GROUP, class real, class Far, class math = precision<real>>
-__device__ __forceinline__ void judge_group(const typename judge<real>::constants &c,
-                                            judge<real> &verdicts, real pivot, real before,
-                                            const real *near, typename math::moments middle,
-                                            Far far) {
+__device__ __forceinline__ void
+judge_group(const typename judge<real>::constants &c, judge<real> &verdicts, real pivot,
+            real before, const real *near, typename math::moments middle, Far far) {
     typename math::moments tails[GROUP] = {middle};
 #pragma unroll
     for (int k = 1; k < GROUP; k++)

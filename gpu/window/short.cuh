@@ -11,7 +11,8 @@ template <class real_type, int GROUP> struct short_windows {
 
     static constexpr int STARTS = MOST_STARTS<real>;
     static constexpr int THREADS = STARTS / RUN;
-    static constexpr int HALO = GROUP == RUN ? WINDOW_WARP_SPAN : THREADS; /* holds the outer runs */
+    static constexpr int HALO =
+        GROUP == RUN ? WINDOW_WARP_SPAN : THREADS; /* holds the outer runs */
 
     struct memory {
         typename math::aligned_moments levels[GROUP == RUN ? THREADS + HALO / RUN : 1];
@@ -40,7 +41,8 @@ template <class real_type, int GROUP> struct short_windows {
 
     /* The moments of the `runs` whole runs after this thread's. They are put together from
      * stretches of 1, 2, 4, ... runs, each level made from the one before, in place. */
-    static __device__ __forceinline__ moments whole_runs(memory &shared, real pivot, uint32_t runs) {
+    static __device__ __forceinline__ moments whole_runs(memory &shared, real pivot,
+                                                         uint32_t runs) {
         moments middle = math::moments_start(pivot, 0);
         uint32_t own = threadIdx.x, extra = THREADS + threadIdx.x, entries = THREADS + runs;
         for (uint32_t size = 1;; size *= 2) {

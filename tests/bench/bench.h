@@ -76,6 +76,7 @@ struct task {
     gpuchunk_cuts cuts;
     gpuchunk_input input;
     const void *samples; /* the same input where the benchmark can read it, for the check */
+    gpuchunk_buffer *output;
     gpuchunk_options *options;
     gpuchunk_result *result;
 };

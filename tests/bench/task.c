@@ -40,6 +40,7 @@ static void set_options(struct task *task) {
     }
     must(gpuchunk_options_set_device(task->options, task->device));
     must(gpuchunk_options_set_cuts(task->options, task->cuts));
+    must(gpuchunk_options_set_output(task->options, task->output));
     task->input.dtype = dtype_name(task->recipe.dtype);
 }
 

@@ -133,6 +133,12 @@ static void measure_variants(const struct resident *resident) {
     double plain = show_resident("W1", "4 GiB of float32 in device memory", task, 1500);
     task.recipe.params.window.stats = true;
     show_resident("W1", "with statistics", task, plain / 2);
+    must(gpuchunk_buffer_new(task.client, 256 * MIB, &task.output));
+    task.recipe.params.window.stats = false;
+    plain = show_resident("W1", "into a shared buffer", task, 1500);
+    task.recipe.params.window.stats = true;
+    show_resident("W1", "into a shared buffer, with statistics", task, plain / 2);
+    gpuchunk_buffer_free(task.output);
     task = resident->task;
     task.recipe.params.window.lengths = (struct length_limits){1000, 10000};
     show_resident("W1", "with min 1,000 and max 10,000", task, 0);

@@ -12,6 +12,7 @@
 #endif
 
 #include "protocol/placement.h"
+#include "protocol/results.h"
 
 static struct pool pool;
 static struct scheduler scheduler;
@@ -84,14 +85,11 @@ static void read_columns(const struct piece *piece, const struct tally *tally) {
     const uint8_t *from = (const uint8_t *)(piece->payload + 2 * piece->items);
     for (size_t i = 0; i < columns.count; i++) {
         const struct column *column = &columns.each[i];
-        uint64_t entries = column->is_per_item         ? piece->items
-                           : trial->form == CUTS_COUNT ? 0
-                                                       : piece->count;
+        uint64_t size = column_bytes(column, trial->form, piece->count, piece->items);
         uint64_t first = column->is_per_item ? piece->item : tally->count;
         if (trial->columns[i])
-            memcpy((uint8_t *)trial->columns[i] + first * column->size, from,
-                   entries * column->size);
-        from += entries * column->size;
+            memcpy((uint8_t *)trial->columns[i] + first * column->size, from, size);
+        from += size;
     }
 }
 
