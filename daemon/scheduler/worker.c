@@ -160,6 +160,9 @@ static void run_on_device(struct worker *worker, struct assignment *assignment,
     if (device_hold(lane->device, 0, &outcome->error)) {
         compute(lane->scheduler, worker->bench.slot, assignment, outcome);
         device_let_go(lane->device);
+    } else if (outcome->error.code == ERROR_NO_MEMORY) {
+        /* Its memory was released while the job idled. Sent again, it may be seated elsewhere. */
+        outcome->error.code = ERROR_BUSY;
     }
     if (outcome->error.code == ERROR_DEVICE_FAILED)
         pool_drop(lane->scheduler->pool, lane->device, &outcome->error);

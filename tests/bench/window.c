@@ -1,4 +1,5 @@
 /* The input, the check and the rows of `window`. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +80,23 @@ static uint64_t next_end(const uint64_t *flags, uint64_t least, uint64_t most) {
     return most;
 }
 
+/* Checks the mean of every thousandth chunk of float32 in device memory. */
+static bool has_right_means(const gpuchunk_result *result, const float *samples) {
+    const double *means = gpuchunk_result_column(result, "mean")->data;
+    bool ok = true;
+    for (uint64_t k = 1; ok && k < result->count; k += 1000) {
+        uint64_t length = result->ends[k] - result->ends[k - 1];
+        float *chunk = malloc(length * sizeof *chunk);
+        gpu_copy(chunk, samples + result->ends[k - 1], length * sizeof *chunk);
+        double sum = 0;
+        for (uint64_t i = 0; i < length; i++)
+            sum += chunk[i];
+        ok = fabs(sum / (double)length - means[k]) < 1e-9;
+        free(chunk);
+    }
+    return ok;
+}
+
 static bool is_right(const struct task *task, const void *samples, uint64_t length, uint64_t item,
                      uint64_t first) {
     uint64_t count = task->result->counts[item];
@@ -94,7 +112,7 @@ static bool is_right(const struct task *task, const void *samples, uint64_t leng
         ok = k < count && task->result->ends[first + k] == end;
     }
     free(flags);
-    return ok;
+    return ok && (!task->recipe.params.window.stats || has_right_means(task->result, samples));
 }
 
 static void measure_windows(struct task task) {
