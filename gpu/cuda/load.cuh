@@ -15,13 +15,19 @@ struct bfloat {
 /* A segment's elements from some point on, read as `real`. */
 template <class real, class element> struct samples {
     const element *data;
-    __device__ real operator[](int64_t index) const {
+
+    /* In the cheapest type that loses nothing on the way to double. */
+    __device__ auto narrow(int64_t index) const {
         __builtin_assume(__isGlobal(data));
         element raw = data[index];
         if constexpr (sizeof(element) <= 2)
-            return (real)(float)raw;
+            return (float)raw;
         else
-            return (real)raw;
+            return raw;
+    }
+
+    __device__ real operator[](int64_t index) const {
+        return (real)narrow(index);
     }
 };
 

@@ -15,10 +15,13 @@ template <class Value, class Join> __device__ Value join_warp(Value own, Join jo
     return cub::WarpReduce<Value>(storage[threadIdx.x / 32]).Reduce(own, join);
 }
 
+template <int LANES> __device__ __forceinline__ sums join_lanes(sums own) {
+    return LANES > 1 ? join_warp(own, [](sums a, sums b) { return sums_join(a, b); }) : own;
+}
+
 /* Of the samples [first, limit), by one lane or by the whole warp. */
 template <int LANES, class Samples>
 __device__ __forceinline__ summary summarise(Samples x, int first, int limit) {
-    constexpr int BATCH = LANES == 1 ? 1 : 8;
     int lane = threadIdx.x % LANES;
     double pivot = NAN;
     for (int i = first; i < limit && !isfinite(pivot); i += LANES) {
@@ -27,31 +30,51 @@ __device__ __forceinline__ summary summarise(Samples x, int first, int limit) {
             pivot = __shfl_sync(~0U, pivot, __ffs(__ballot_sync(~0U, isfinite(pivot))) - 1);
     }
     sums own = {pivot, pivot, 0, 0, 0};
-    double scaled = pivot * DEVIATION_SCALE;
-    for (int i = first + lane; i < limit; i += BATCH * LANES) {
-        double batch[BATCH];
-#pragma unroll
-        for (int k = 0; k < BATCH; k++)
-            batch[k] = i + k * LANES < limit ? x[i + k * LANES] : NAN;
-#pragma unroll
-        for (double value : batch) {
-            double deviation = value * DEVIATION_SCALE - scaled;
-            if (isfinite(value))
-                own = sums_join(own, {value, value, deviation, deviation * deviation, 1});
-        }
+#pragma unroll 4
+    for (int i = first + lane; i < limit; i += LANES) {
+        double value = x[i], deviation = value * DEVIATION_SCALE - pivot * DEVIATION_SCALE;
+        if (isfinite(value))
+            own = sums_join(own, {value, value, deviation, deviation * deviation, 1});
     }
-    if (LANES > 1)
-        own = join_warp(own, [](sums a, sums b) { return sums_join(a, b); });
-    return summary_of(own, pivot, limit - first);
+    return summary_of(join_lanes<LANES>(own), pivot, limit - first);
 }
 
-/* How many cuts lie before the position. The lanes of a warp probe the list side by side. */
-__device__ uint32_t cuts_before(const stats_launch &launch, uint32_t position) {
-    uint32_t low = 0;
-    for (uint32_t step = 1 << 15; step > 0; step /= 32) {
+/* The same by a warp, in a third of the steps, unless a sample is not finite. */
+template <class Samples>
+__device__ __forceinline__ bool summarise_finite(Samples x, int first, int limit, summary &result) {
+    constexpr int BATCH = 16;
+    auto pivot = x.narrow(first), low = pivot, high = pivot;
+    double lowered = -(double)pivot * DEVIATION_SCALE, deviations = 0, squares = 0;
+    for (int i = first + threadIdx.x % 32; i < limit; i += BATCH * 32) {
+        decltype(pivot) batch[BATCH];
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            batch[k] = k * 32 < limit - i ? x.narrow(i + k * 32) : pivot; /* which adds nothing */
+#pragma unroll
+        for (auto value : batch) {
+            double deviation = fma((double)value, DEVIATION_SCALE, lowered);
+            low = min(low, value);
+            high = max(high, value);
+            deviations += deviation;
+            squares = fma(deviation, deviation, squares);
+        }
+    }
+    if (!__all_sync(~0U, isfinite(deviations + lowered)))
+        return false;
+    sums total = join_lanes<32>({(double)low, (double)high, deviations, squares, 0});
+    total.count = limit - first;
+    result = summary_of(total, (double)pivot, total.count);
+    return true;
+}
+
+/* How many cuts lie before the position, given that it is at least `low` and below
+ * low + 32 * step. The lanes of a warp probe the list side by side. */
+__device__ uint32_t cuts_before(const stats_launch &launch, uint32_t position, uint32_t low,
+                                uint32_t step) {
+    for (; step > 0; step /= 32) {
         uint32_t probe = low + (threadIdx.x % 32 + 1) * step - 1;
-        low += step *
-               __popc(__ballot_sync(~0U, probe < launch.count && launch.cuts[probe] < position));
+        bool is_before = probe < launch.count && launch.cuts[probe] < position;
+        low += step * __popc(__ballot_sync(~0U, is_before));
     }
     return low;
 }
@@ -67,7 +90,10 @@ __global__ void __launch_bounds__(THREADS, 8)
         return;
     uint32_t start = in.position + offset;
     int length = (int)min_u64(SUMMARY_LIMIT, segment_length(&in) - offset);
-    uint32_t first = cuts_before(launch, start), last = cuts_before(launch, start + length - 1);
+    uint32_t first = cuts_before(launch, start, 0, 1 << 15);
+    uint32_t last = cuts_before(launch, start + length - 1, first, 1);
+    if (last == first + 32)
+        last = cuts_before(launch, start + length - 1, last, 1 << 10);
     with_samples<double>(launch.dtype, in, in.begin + offset, [&](auto x) {
         auto from = [&](uint32_t chunk) {
             return chunk == first ? 0 : (int)(launch.cuts[chunk - 1] + 1 - start);
@@ -79,7 +105,9 @@ __global__ void __launch_bounds__(THREADS, 8)
             return;
         }
         for (uint32_t chunk = first; chunk <= last; chunk++) {
-            summary part = summarise<32>(x, from(chunk), to(chunk));
+            summary part;
+            if (!summarise_finite(x, from(chunk), to(chunk), part))
+                part = summarise<32>(x, from(chunk), to(chunk));
             if (lane == 0)
                 launch.parts[chunk + span] = part;
         }
