@@ -80,7 +80,7 @@ __device__ uint32_t cuts_before(const stats_launch &launch, uint32_t position, u
 }
 
 /* A warp for each span. */
-__global__ void __launch_bounds__(THREADS, 8)
+__global__ void __launch_bounds__(THREADS, 6)
     summarise_parts(const __grid_constant__ stats_launch launch) {
     uint32_t span = blockIdx.x * WARPS + threadIdx.x / 32, lane = threadIdx.x % 32, offset;
     if (span >= launch.span_count)
