@@ -23,7 +23,9 @@ static uint64_t find_repeat(struct tie_judge *judge, uint64_t start) {
         if (repeats(judge, compared, start + window, judge->period))
             return judge->lag;
     }
-    for (uint64_t lag = 1; lag <= min_u64(judge->count, REMEMBERED_TIES); lag++) {
+    /* Searching must cost less than the rule that it may save. */
+    uint64_t most = min_u64(min_u64(judge->count, REMEMBERED_TIES), window / 8);
+    for (uint64_t lag = 1; lag <= most; lag++) {
         judge->period = start - judge->starts[recent(judge, lag)];
         if (repeats(judge, start, start + window, judge->period))
             return lag;
@@ -33,7 +35,7 @@ static uint64_t find_repeat(struct tie_judge *judge, uint64_t start) {
 
 bool tie_judge_decide(struct tie_judge *judge, uint64_t start) {
     const struct window_params *params = &judge->recipe->params.window;
-    judge->lag = params->window > REMEMBERED_TIES ? find_repeat(judge, start) : 0;
+    judge->lag = find_repeat(judge, start);
     bool verdict = false;
     if (judge->lag) {
         verdict = judge->verdicts[recent(judge, judge->lag)];
