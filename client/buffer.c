@@ -16,7 +16,7 @@ static int attach(gpuchunk_client *client, const struct message *message, int fd
     if (!attached)
         return report_no_memory();
     struct error error;
-    gpuchunk_job *job = request_new(client, message, fd, &error);
+    gpuchunk_job *job = request_create(client, message, fd, &error);
     bool ok = job && request_call(job, &error);
     if (ok) {
         *attached = (gpuchunk_buffer){client, job->request.id, message->size, data};
@@ -24,8 +24,8 @@ static int attach(gpuchunk_client *client, const struct message *message, int fd
     } else {
         free(attached);
     }
-    request_free(job);
-    return ok ? 0 : report(&error);
+    request_destroy(job);
+    return ok ? 0 : report_error(&error);
 }
 
 /* The seals promise the daemon that its mapping stays whole. */
@@ -48,7 +48,7 @@ int gpuchunk_buffer_new(gpuchunk_client *client, uint64_t size, gpuchunk_buffer 
         struct error error;
         error_set(&error, ERROR_NO_MEMORY, "cannot make a shared buffer of %" PRIu64 " bytes: %s",
                   size, strerror(errno));
-        status = report(&error);
+        status = report_error(&error);
     } else {
         struct message message = {.op = OP_ATTACH, .memory = MEMORY_SHARED, .size = size, .fds = 1};
         status = attach(client, &message, fd, data, buffer);
@@ -85,13 +85,13 @@ void *gpuchunk_buffer_data(const gpuchunk_buffer *buffer) {
 static void detach(gpuchunk_client *client, uint64_t region) {
     struct error error;
     gpuchunk_job *job =
-        request_new(client, &(struct message){.op = OP_DETACH, .region = region}, -1, &error);
+        request_create(client, &(struct message){.op = OP_DETACH, .region = region}, -1, &error);
     if (!job)
         return;
     job->abandoned = true;
     client_lock(client);
     if (!request_submit(job, &error))
-        request_free(job);
+        request_destroy(job);
     client_unlock(client);
 }
 

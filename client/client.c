@@ -87,7 +87,7 @@ int gpuchunk_client_open(const char *address, gpuchunk_client **client) {
     struct error error;
     if (!link_dial(&opened->link, address, &error)) {
         free(opened);
-        return report(&error);
+        return report_error(&error);
     }
     pthread_mutex_init(&opened->lock, NULL);
     pthread_cond_init(&opened->changed, NULL);
@@ -96,7 +96,7 @@ int gpuchunk_client_open(const char *address, gpuchunk_client **client) {
     opened->outbox.fd = -1;
     if (!set_up(opened, &error)) {
         gpuchunk_client_close(opened);
-        return report(&error);
+        return report_error(&error);
     }
     *client = opened;
     return 0;
@@ -130,7 +130,7 @@ int gpuchunk_client_fd(gpuchunk_client *client) {
         client->notifier.is_open || notifier_open(&client->notifier, client->link.socket, &error);
     int fd = client->notifier.epoll;
     client_unlock(client);
-    return ok ? fd : report(&error);
+    return ok ? fd : report_error(&error);
 }
 
 static bool has_news(const void *client) {
@@ -147,7 +147,7 @@ int gpuchunk_client_next(gpuchunk_client *client, int timeout_ms, gpuchunk_job *
         *job = TAILQ_FIRST(&client->news);
         request_clear_news(*job);
     } else if (client->error.code) {
-        status = report(&client->error);
+        status = report_error(&client->error);
     }
     client_unlock(client);
     return status;

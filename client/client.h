@@ -120,13 +120,13 @@ void client_wake(gpuchunk_client *client);
 
 /* request.c */
 /* These two need no lock. If the message has `fds`, a duplicate of `fd` goes with it. */
-gpuchunk_job *request_new(gpuchunk_client *client, const struct message *message, int fd,
-                          struct error *error);
-void request_free(gpuchunk_job *job);
+gpuchunk_job *request_create(gpuchunk_client *client, const struct message *message, int fd,
+                             struct error *error);
+void request_destroy(gpuchunk_job *job);
 bool request_submit(gpuchunk_job *job, struct error *error);
 /* Takes the lock, submits the request and waits for its end. The caller still frees it. */
 bool request_call(gpuchunk_job *job, struct error *error);
-gpuchunk_job *request_find(gpuchunk_client *client, uint64_t id);
+gpuchunk_job *request_lookup(gpuchunk_client *client, uint64_t id);
 void request_announce(gpuchunk_job *job);
 void request_clear_news(gpuchunk_job *job);
 /* `error` is NULL for success. Frees the request if it is abandoned. */
@@ -136,17 +136,17 @@ void request_end(gpuchunk_job *job, const struct error *error);
 bool outbox_is_empty(const struct outbox *outbox);
 bool outbox_holds(const gpuchunk_job *job);
 /* Queues the job's upload, and sends what the socket takes now. */
-void outbox_add(gpuchunk_job *job);
+void outbox_queue(gpuchunk_job *job);
 /* If a frame of the job is on its way out, zeros complete it. The job must be doomed already. */
 void outbox_release_memory(gpuchunk_job *job);
 /* The same, and the job sends nothing more. */
 void outbox_withdraw(gpuchunk_job *job);
 void outbox_send_hello(gpuchunk_client *client);
-void outbox_flush(gpuchunk_client *client);
+void outbox_send(gpuchunk_client *client);
 void outbox_drop_frame(struct outbox *outbox);
 
 /* inbox.c */
 /* Reads once without blocking, and acts on what came. Not while another thread leads. */
-void inbox_receive(gpuchunk_client *client);
+void inbox_read(gpuchunk_client *client);
 /* Acts on the outcome of a read: a number of bytes, or a negative errno value. */
 void inbox_accept(gpuchunk_client *client, ssize_t outcome);

@@ -59,7 +59,7 @@ static bool accept_header(gpuchunk_client *client, const uint8_t *header,
         *error = message->error;
         return false;
     }
-    gpuchunk_job *job = request_find(client, message->id);
+    gpuchunk_job *job = request_lookup(client, message->id);
     if (!job)
         return FAIL(error, ERROR_MALFORMED, "the daemon answered a request that was not made");
     switch (message->op) {
@@ -138,7 +138,7 @@ void inbox_accept(gpuchunk_client *client, ssize_t outcome) {
     client_fail(client, &error);
 }
 
-void inbox_receive(gpuchunk_client *client) {
+void inbox_read(gpuchunk_client *client) {
     struct inbox *inbox = &client->inbox;
     struct iovec parts[] = {{0}, {0}, {inbox->bytes + inbox->size, INBOX_SIZE - inbox->size}};
     if (inbox->job) {

@@ -117,9 +117,9 @@ gpuchunk_job *input_to_request(gpuchunk_client *client, const gpuchunk_options *
         return NULL;
     run.op = OP_RUN;
     run.fds = input->source == GPUCHUNK_FILE;
-    gpuchunk_job *job = request_new(client, &run, input->fd, error);
+    gpuchunk_job *job = request_create(client, &run, input->fd, error);
     if (job && set_input(job, input, error) && set_output(job, options->output, error))
         return job;
-    request_free(job);
+    request_destroy(job);
     return NULL;
 }

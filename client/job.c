@@ -6,7 +6,7 @@
 
 static int hand_over(gpuchunk_job *job, gpuchunk_result **result) {
     if (job->error.code)
-        return report(&job->error);
+        return report_error(&job->error);
     char device[PLACEMENT_NAME_SIZE];
     if (job->done)
         placement_name(job->device, device);
@@ -25,8 +25,8 @@ int gpuchunk_run(gpuchunk_client *client, const gpuchunk_options *options,
         return report_misuse(__func__, "a stream needs gpuchunk_job_start");
     struct error error;
     gpuchunk_job *job = input_to_request(client, options, input, &error);
-    int status = job && request_call(job, &error) ? hand_over(job, result) : report(&error);
-    request_free(job);
+    int status = job && request_call(job, &error) ? hand_over(job, result) : report_error(&error);
+    request_destroy(job);
     return status;
 }
 
@@ -37,7 +37,7 @@ int gpuchunk_job_start(gpuchunk_client *client, const gpuchunk_options *options,
     struct error error;
     gpuchunk_job *started = input_to_request(client, options, input, &error);
     if (!started)
-        return report(&error);
+        return report_error(&error);
     started->context = context;
     started->is_public = true;
     client_lock(client);
@@ -47,8 +47,8 @@ int gpuchunk_job_start(gpuchunk_client *client, const gpuchunk_options *options,
     client_unlock(client);
     if (submitted)
         return 0;
-    request_free(started);
-    return report(&error);
+    request_destroy(started);
+    return report_error(&error);
 }
 
 void *gpuchunk_job_context(const gpuchunk_job *job) {
@@ -89,9 +89,9 @@ int gpuchunk_job_wait(gpuchunk_job *job, int states, int timeout_ms) {
 static int add_to_stream(gpuchunk_job *job, const void *data, uint64_t size, const char *caller) {
     /* A writer that never has to wait would otherwise never learn that its job has failed. */
     if (!job->client->has_leader)
-        inbox_receive(job->client);
+        inbox_read(job->client);
     if (job->error.code)
-        return report(&job->error);
+        return report_error(&job->error);
     if (!job->upload.streaming || job->done)
         return report_misuse(caller, "the job is not an open stream");
     if (job->upload.cancelled || size == 0)
@@ -100,7 +100,7 @@ static int add_to_stream(gpuchunk_job *job, const void *data, uint64_t size, con
         return report_misuse(caller, "the stream's earlier bytes are not yet sent");
     job->upload.data = data;
     job->upload.size = size;
-    outbox_add(job);
+    outbox_queue(job);
     return 0;
 }
 
@@ -121,7 +121,7 @@ int gpuchunk_job_write(gpuchunk_job *job, const void *data, uint64_t size) {
     int status = add_to_stream(job, data, size, __func__);
     wait_for(job, GPUCHUNK_SENT, FOREVER);
     if (job->error.code)
-        status = report(&job->error);
+        status = report_error(&job->error);
     client_unlock(job->client);
     return status;
 }
@@ -133,7 +133,7 @@ int gpuchunk_job_close(gpuchunk_job *job) {
     bool was_open = job->upload.streaming && !job->upload.cancelled && !job->done;
     job->upload.streaming = false;
     if (was_open)
-        outbox_add(job);
+        outbox_queue(job);
     client_unlock(job->client);
     return 0;
 }
@@ -162,7 +162,7 @@ static void cancel(gpuchunk_job *job) {
         return;
     job->upload.cancelled = true;
     if (job->upload.begun)
-        outbox_add(job);
+        outbox_queue(job);
     else
         request_end(job, &(struct error){ERROR_CANCELLED, "the job was cancelled"});
 }
@@ -185,7 +185,7 @@ void gpuchunk_job_free(gpuchunk_job *job) {
     request_clear_news(job);
     outbox_release_memory(job);
     if (job->done)
-        request_free(job);
+        request_destroy(job);
     else
         job->abandoned = true;
     client_unlock(client);

@@ -11,7 +11,7 @@ int gpuchunk_options_new(const char *method, gpuchunk_options **options) {
     struct error error;
     struct recipe recipe;
     if (!recipe_init(&recipe, method, &error))
-        return report(&error);
+        return report_error(&error);
     gpuchunk_options *made = malloc(sizeof *made);
     if (!made)
         return report_no_memory();
@@ -28,28 +28,30 @@ int gpuchunk_options_set_integer(gpuchunk_options *options, const char *name, ui
     if (!options || !name)
         return REPORT_NULL();
     struct error error;
-    return recipe_set_integer(&options->request.recipe, name, value, &error) ? 0 : report(&error);
+    return recipe_set_integer(&options->request.recipe, name, value, &error) ? 0
+                                                                             : report_error(&error);
 }
 
 int gpuchunk_options_set_real(gpuchunk_options *options, const char *name, double value) {
     if (!options || !name)
         return REPORT_NULL();
     struct error error;
-    return recipe_set_real(&options->request.recipe, name, value, &error) ? 0 : report(&error);
+    return recipe_set_real(&options->request.recipe, name, value, &error) ? 0
+                                                                          : report_error(&error);
 }
 
 int gpuchunk_options_set_text(gpuchunk_options *options, const char *name, const char *text) {
     if (!options || !name || !text)
         return REPORT_NULL();
     struct error error;
-    return recipe_set_text(&options->request.recipe, name, text, &error) ? 0 : report(&error);
+    return recipe_set_text(&options->request.recipe, name, text, &error) ? 0 : report_error(&error);
 }
 
 int gpuchunk_options_set_device(gpuchunk_options *options, const char *device) {
     if (!options || !device)
         return REPORT_NULL();
     struct error error;
-    return placement_parse(device, &options->request.device, &error) ? 0 : report(&error);
+    return placement_parse(device, &options->request.device, &error) ? 0 : report_error(&error);
 }
 
 int gpuchunk_options_set_deadline(gpuchunk_options *options, uint64_t milliseconds) {

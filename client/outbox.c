@@ -128,7 +128,7 @@ static void end_frame(struct outbox *outbox) {
         client_wake(job->client);
 }
 
-void outbox_flush(gpuchunk_client *client) {
+void outbox_send(gpuchunk_client *client) {
     struct outbox *outbox = &client->outbox;
     /* Bounded, since a daemon that keeps up would otherwise keep the lock held for a whole upload.
      */
@@ -154,11 +154,11 @@ void outbox_flush(gpuchunk_client *client) {
     }
 }
 
-void outbox_add(gpuchunk_job *job) {
+void outbox_queue(gpuchunk_job *job) {
     gpuchunk_client *client = job->client;
     bool was_empty = outbox_is_empty(&client->outbox);
     enqueue(&client->outbox, job);
-    outbox_flush(client);
+    outbox_send(client);
     if (was_empty && !outbox_is_empty(&client->outbox))
         client_wake(client);
 }
@@ -175,5 +175,5 @@ void outbox_withdraw(gpuchunk_job *job) {
 
 void outbox_send_hello(gpuchunk_client *client) {
     begin_frame(&client->outbox, &(struct message){.op = OP_HELLO, .version = PROTOCOL_VERSION});
-    outbox_flush(client);
+    outbox_send(client);
 }

@@ -19,7 +19,7 @@ struct answer {
 static struct answer *ask(gpuchunk_client *client, const struct message *question, size_t *count,
                           struct error *error) {
     struct answer *answers = NULL;
-    gpuchunk_job *job = request_new(client, question, -1, error);
+    gpuchunk_job *job = request_create(client, question, -1, error);
     if (job && request_call(job, error)) {
         const struct message *replies = job->answers.data;
         *count = job->answers.size / sizeof *replies;
@@ -32,7 +32,7 @@ static struct answer *ask(gpuchunk_client *client, const struct message *questio
             placement_name(replies[i].device, answers[i].placement);
         }
     }
-    request_free(job);
+    request_destroy(job);
     return answers;
 }
 
@@ -43,7 +43,7 @@ int gpuchunk_devices_get(gpuchunk_client *client, gpuchunk_device **devices) {
     size_t count;
     struct answer *answers = ask(client, &(struct message){.op = OP_DEVICES}, &count, &error);
     if (!answers)
-        return report(&error);
+        return report_error(&error);
     for (size_t i = 0; i < count; i++) {
         const struct message *reply = &answers[i].reply;
         answers[i].device = (gpuchunk_device){
@@ -75,12 +75,12 @@ int gpuchunk_plan_get(gpuchunk_client *client, const gpuchunk_options *options, 
     struct error error;
     struct message question;
     if (!options_to_message(options, dtype, &question, &error))
-        return report(&error);
+        return report_error(&error);
     question.op = OP_PLAN;
     question.size = size;
     struct answer *answer = ask(client, &question, &(size_t){0}, &error);
     if (!answer)
-        return report(&error);
+        return report_error(&error);
     answer->plan = (gpuchunk_plan){
         .device = answer->placement,
         .reason = answer->reply.reason,

@@ -13,7 +13,7 @@ void error_publish(const struct error *error, gpuchunk_error *published) {
     memcpy(published->message, error->message, sizeof published->message);
 }
 
-int report(const struct error *error) {
+int report_error(const struct error *error) {
     error_publish(error, &last_error);
     return -last_error.number;
 }
@@ -21,13 +21,13 @@ int report(const struct error *error) {
 int report_misuse(const char *function, const char *problem) {
     struct error error;
     error_set(&error, ERROR_BAD_PARAMETER, "%s: %s", function, problem);
-    return report(&error);
+    return report_error(&error);
 }
 
 int report_no_memory(void) {
     struct error error;
     (void)FAIL_NO_MEMORY(&error);
-    return report(&error);
+    return report_error(&error);
 }
 
 const gpuchunk_error *gpuchunk_last_error(void) {

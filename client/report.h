@@ -7,7 +7,7 @@
 void error_publish(const struct error *error, gpuchunk_error *published);
 
 /* Each sets the thread's last error and returns its negative errno value. */
-int report(const struct error *error);
+int report_error(const struct error *error);
 int report_misuse(const char *function, const char *problem);
 int report_no_memory(void);
 

@@ -7,8 +7,8 @@
 
 #include "client/client.h"
 
-gpuchunk_job *request_new(gpuchunk_client *client, const struct message *message, int fd,
-                          struct error *error) {
+gpuchunk_job *request_create(gpuchunk_client *client, const struct message *message, int fd,
+                             struct error *error) {
     if (client->link.is_tcp && (message->fds || message->op == OP_ATTACH)) {
         error_set(error, ERROR_DENIED, "files and buffers need a Unix socket, not TCP");
         return NULL;
@@ -28,7 +28,7 @@ gpuchunk_job *request_new(gpuchunk_client *client, const struct message *message
     return job;
 }
 
-void request_free(gpuchunk_job *job) {
+void request_destroy(gpuchunk_job *job) {
     if (!job)
         return;
     if (job->upload.fd >= 0)
@@ -47,7 +47,7 @@ bool request_submit(gpuchunk_job *job, struct error *error) {
     }
     job->request.id = ++client->last_id;
     LIST_INSERT_HEAD(&client->unfinished[job->request.id % ID_BUCKETS], job, id_link);
-    outbox_add(job);
+    outbox_queue(job);
     return true;
 }
 
@@ -68,7 +68,7 @@ bool request_call(gpuchunk_job *job, struct error *error) {
     return submitted && !job->error.code;
 }
 
-gpuchunk_job *request_find(gpuchunk_client *client, uint64_t id) {
+gpuchunk_job *request_lookup(gpuchunk_client *client, uint64_t id) {
     gpuchunk_job *job;
     LIST_FOREACH (job, &client->unfinished[id % ID_BUCKETS], id_link)
         if (job->request.id == id)
@@ -97,7 +97,7 @@ void request_end(gpuchunk_job *job, const struct error *error) {
     if (error)
         job->error = *error;
     if (job->abandoned)
-        request_free(job);
+        request_destroy(job);
     else
         request_announce(job);
 }

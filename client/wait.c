@@ -41,9 +41,9 @@ static void lead(gpuchunk_client *client, int timeout_ms) {
     if (watched[1].revents)
         (void)eventfd_read(client->leader_alarm, &(eventfd_t){0});
     if (watched[0].revents & ~POLLOUT)
-        inbox_receive(client);
+        inbox_read(client);
     if (watched[0].revents & POLLOUT)
-        outbox_flush(client);
+        outbox_send(client);
 }
 
 static void follow(gpuchunk_client *client, int timeout_ms, int64_t deadline) {

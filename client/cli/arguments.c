@@ -1,5 +1,6 @@
 #include "client/cli/arguments.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,6 +14,7 @@
 enum option_id {
     OPTION_DTYPE,
     OPTION_SUMMARY,
+    OPTION_DEDUP,
     OPTION_SIZE,
     OPTION_TRANSPORT,
     OPTION_CONCURRENCY,
@@ -37,9 +39,11 @@ static const struct {
     unsigned commands;
     const char *help;
 } common[OPTION_COUNT] = {
-    [OPTION_DTYPE] = {"dtype", "TYPE", COMMAND_CHUNK | COMMAND_PLAN,
-                      "the input is raw: " DTYPE_NAMES},
+    [OPTION_DTYPE] = {"dtype", "TYPE", ANY_COMMAND & ~COMMAND_DEVICES,
+                      "the type of raw input: " DTYPE_NAMES},
     [OPTION_SUMMARY] = {"summary", NULL, COMMAND_CHUNK, "count the chunks, and do not list them"},
+    [OPTION_DEDUP] = {"dedup", NULL, COMMAND_CHUNK,
+                      "show how much the files share, and what each adds"},
     [OPTION_SIZE] = {"size", "BYTES", COMMAND_PLAN | COMMAND_BENCH,
                      "a job's input, such as 4096, 16K, 64M or 4G"},
     [OPTION_TRANSPORT] = {"transport", "NAME", COMMAND_BENCH,
@@ -76,10 +80,13 @@ static bool set_common(struct arguments *arguments, enum option_id id, const cha
     switch (id) {
     case OPTION_DTYPE:
         arguments->dtype = text;
-        return dtype_parse(text, &(enum dtype){0}, &(struct error){0});
+        return dtype_parse(text, &arguments->recipe.dtype, &(struct error){0});
     case OPTION_SUMMARY:
         arguments->summary = true;
-        return gpuchunk_options_set_cuts(arguments->options, GPUCHUNK_CUTS_COUNT) == 0;
+        return true;
+    case OPTION_DEDUP:
+        arguments->dedup = true;
+        return true;
     case OPTION_SIZE:
         arguments->has_size = true;
         return size_parse(text, &arguments->size);
@@ -105,21 +112,40 @@ static bool set_common(struct arguments *arguments, enum option_id id, const cha
     }
 }
 
+static int set_param(struct arguments *arguments, const struct param *param, const char *text) {
+    char spelled[sizeof "18446744073709551615"];
+    uint64_t size;
+    if (!text) {
+        text = "true";
+    } else if (param->kind == PARAM_INTEGER && size_parse(text, &size) &&
+               isalpha((uint8_t)text[strlen(text) - 1])) {
+        (void)snprintf(spelled, sizeof spelled, "%" PRIu64, size);
+        text = spelled;
+    }
+    if (gpuchunk_options_set_text(arguments->options, param->name, text) < 0)
+        return complain_of_library();
+    (void)recipe_set_text(&arguments->recipe, param->name, text, &(struct error){0});
+    return 0;
+}
+
 static int set_option(struct arguments *arguments, int id, const char *name, const char *text) {
-    if (id >= OPTION_COUNT)
-        return gpuchunk_options_set_text(arguments->options, name, text ? text : "true") < 0
-                   ? complain_of_library(NULL)
-                   : 0;
+    if (id >= OPTION_COUNT && arguments->method)
+        return set_param(arguments, &arguments->method->params[id - OPTION_COUNT], text);
     if (set_common(arguments, (enum option_id)id, text))
         return 0;
     return complain(EXIT_USAGE, "--%s cannot be '%s'\n  --%s %s  %s", name, text, name,
                     common[id].value, common[id].help);
 }
 
+static bool takes_bytes(const struct arguments *arguments) {
+    return arguments->method && arguments->method->input == INPUT_BYTES;
+}
+
 static bool takes(const struct arguments *arguments, int id) {
     if (!(common[id].commands & arguments->command))
         return false;
-    return id != OPTION_DTYPE || (arguments->method && arguments->method->input != INPUT_BYTES);
+    return id == OPTION_DEDUP ? takes_bytes(arguments)
+                              : id != OPTION_DTYPE || !takes_bytes(arguments);
 }
 
 static void list_options(const struct arguments *arguments, struct option *list) {
@@ -133,12 +159,38 @@ static void list_options(const struct arguments *arguments, struct option *list)
                                   FIRST_OPTION_VALUE + OPTION_COUNT + (int)i};
 }
 
+static int refuse_option(const char *word) {
+    if (optopt >= FIRST_OPTION_VALUE)
+        return complain(EXIT_USAGE, "%.*s takes no value", (int)strcspn(word, "="), word);
+    return optopt ? complain(EXIT_USAGE, "unknown option '-%c'", optopt)
+                  : complain(EXIT_USAGE, "unknown option '%s'", word);
+}
+
+static bool begin_options(struct arguments *arguments) {
+    static const enum dtype usual[] = {
+        [INPUT_NUMBERS] = DTYPE_F32, [INPUT_INTEGERS] = DTYPE_U32, [INPUT_BYTES] = DTYPE_U8};
+    (void)recipe_init(&arguments->recipe, arguments->method->name, &(struct error){0});
+    arguments->recipe.dtype = usual[arguments->method->input];
+    return gpuchunk_options_new(arguments->method->name, &arguments->options) == 0;
+}
+
+static int end_options(struct arguments *arguments) {
+    struct error error;
+    if (!recipe_check(&arguments->recipe, &error))
+        return complain(EXIT_USAGE, "%s", error.message);
+    if (arguments->dedup && recipe_columns(&arguments->recipe).count == 0)
+        return complain(EXIT_USAGE, "--dedup needs a digest");
+    if (arguments->summary && !arguments->dedup)
+        (void)gpuchunk_options_set_cuts(arguments->options, GPUCHUNK_CUTS_COUNT);
+    return 0;
+}
+
 int arguments_parse(struct arguments *arguments, int argc, char **argv) {
     arguments->transport = TRANSPORT_BEST;
     arguments->concurrency = 1;
     arguments->duration_ms = 3000;
-    if (arguments->method && gpuchunk_options_new(arguments->method->name, &arguments->options) < 0)
-        return complain_of_library(NULL);
+    if (arguments->method && !begin_options(arguments))
+        return complain_of_library();
 
     struct option list[OPTION_COUNT + PARAM_LIMIT + 1] = {0};
     list_options(arguments, list);
@@ -146,17 +198,19 @@ int arguments_parse(struct arguments *arguments, int argc, char **argv) {
         if (found == ':')
             return complain(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
         if (found == '?')
-            return optopt > 0 && optopt < FIRST_OPTION_VALUE
-                       ? complain(EXIT_USAGE, "unknown option '-%c'", optopt)
-                       : complain(EXIT_USAGE, "unknown option '%s'", argv[optind - 1]);
+            return refuse_option(argv[optind - 1]);
         int id = found == 'h' ? OPTION_HELP : found - FIRST_OPTION_VALUE;
         int status = set_option(arguments, id, list[at].name, optarg);
         if (status != 0)
             return status;
     }
-    if (optind < argc && (arguments->command & (COMMAND_CHUNK | COMMAND_PLAN)))
-        arguments->file = argv[optind++];
-    return optind < argc ? complain(EXIT_USAGE, "unexpected argument '%s'", argv[optind]) : 0;
+    arguments->files = argv + optind;
+    int file_limit = arguments->command == COMMAND_CHUNK && takes_bytes(arguments)
+                         ? argc
+                         : (arguments->command & (COMMAND_CHUNK | COMMAND_PLAN)) != 0;
+    if (argc - optind > file_limit)
+        return complain(EXIT_USAGE, "unexpected argument '%s'", arguments->files[file_limit]);
+    return arguments->method && !arguments->help ? end_options(arguments) : 0;
 }
 
 static void print_option(const char *name, const char *value, const char *help) {

@@ -28,9 +28,11 @@ struct arguments {
     enum command command;
     const struct method *method; /* NULL if the command has none */
     gpuchunk_options *options;   /* the method's; the caller frees them */
-    const char *file, *address, *dtype;
+    struct recipe recipe;        /* the same, with the dtype of input that no file holds */
+    char *const *files;          /* ends with NULL */
+    const char *address, *dtype;
     enum format format;
-    bool summary, help;
+    bool summary, dedup, help;
 
     bool has_size;
     uint64_t size, concurrency, duration_ms;

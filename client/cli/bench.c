@@ -49,14 +49,14 @@ static int start_job(struct bench *bench, struct lane *lane) {
     const gpuchunk_input *input = &bench->workload.input;
     *lane = (struct lane){.started = now(), .needs_input = input->source == GPUCHUNK_STREAM};
     if (gpuchunk_job_start(bench->client, bench->arguments->options, input, lane, &lane->job) < 0)
-        return complain_of_library(NULL);
+        return complain_of_library();
     return 0;
 }
 
 static int end_job(struct bench *bench, struct lane *lane) {
     gpuchunk_result *result;
     if (gpuchunk_job_finish(lane->job, &result) < 0)
-        return complain_of_library(NULL);
+        return complain_of_library();
     bench->timing.jobs++;
     bench->timing.buckets[lround(log2(1 + (now() - lane->started) * 1e9) * BUCKETS_PER_DOUBLING)]++;
     uint64_t count = result->count;
@@ -80,7 +80,7 @@ static int run_jobs(struct bench *bench, uint64_t concurrency, double seconds) {
     for (uint64_t running = concurrency; running > 0 && status == 0;) {
         gpuchunk_job *job;
         if (gpuchunk_client_next(bench->client, -1, &job) < 0)
-            return complain_of_library(NULL);
+            return complain_of_library();
         struct lane *lane = gpuchunk_job_context(job);
         if (gpuchunk_job_wait(job, GPUCHUNK_SENT | GPUCHUNK_READY, 0) & GPUCHUNK_DONE) {
             status = end_job(bench, lane);
@@ -92,7 +92,7 @@ static int run_jobs(struct bench *bench, uint64_t concurrency, double seconds) {
             lane->needs_input = false;
             if (gpuchunk_job_send(job, bench->workload.samples, bench->workload.size) < 0 ||
                 gpuchunk_job_close(job) < 0)
-                status = complain_of_library(NULL);
+                status = complain_of_library();
         }
     }
     bench->timing.seconds = now() - started;
@@ -111,6 +111,7 @@ static void print_figures(const struct bench *bench, enum transport transport) {
     double rate = (double)bench->timing.jobs / bench->timing.seconds;
     const struct cell cells[] = {
         {"method", CELL_TEXT, .text = bench->arguments->method->name},
+        {"dtype", CELL_TEXT, .text = dtype_name(bench->arguments->recipe.dtype)},
         {"transport", CELL_TEXT, .text = transport_names[transport]},
         {"device", CELL_TEXT, .text = bench->device},
         {"size", CELL_BYTES, .count = bench->workload.size},
@@ -130,11 +131,12 @@ static void print_figures(const struct bench *bench, enum transport transport) {
 static int measure(struct bench *bench, uint64_t size) {
     const struct arguments *arguments = bench->arguments;
     if (gpuchunk_client_open(arguments->address, &bench->client) < 0)
-        return complain_of_library(NULL);
+        return complain_of_library();
     enum transport transport = arguments->transport;
     if (transport == TRANSPORT_BEST)
         transport = gpuchunk_client_is_local(bench->client) ? TRANSPORT_SHARED : TRANSPORT_INLINE;
-    int status = workload_init(&bench->workload, bench->client, transport, size);
+    int status =
+        workload_init(&bench->workload, bench->client, &arguments->recipe, transport, size);
     /* The first job may start a GPU and allocate its pools, so it is not counted. */
     if (status == 0)
         status = run_jobs(bench, 1, 0);
@@ -148,8 +150,10 @@ static int measure(struct bench *bench, uint64_t size) {
 
 int command_bench(const struct arguments *arguments) {
     uint64_t size = arguments->has_size ? arguments->size : DEFAULT_SIZE;
-    if (size == 0 || size % sizeof(float) != 0)
-        return complain(EXIT_USAGE, "--size must be a positive multiple of 4, the size of f32");
+    enum dtype dtype = arguments->recipe.dtype;
+    if (size == 0 || size % dtype_size(dtype) != 0)
+        return complain(EXIT_USAGE, "--size must be a positive multiple of %zu, the size of %s",
+                        dtype_size(dtype), dtype_name(dtype));
     struct bench bench = {arguments, .lanes = calloc(arguments->concurrency, sizeof *bench.lanes)};
     if (!bench.lanes)
         return complain(EXIT_FAILURE, "out of memory");

@@ -13,7 +13,12 @@ int command_devices(const struct arguments *arguments);
 int command_plan(const struct arguments *arguments);
 int command_bench(const struct arguments *arguments);
 
-/* Print a message to stderr, and return `status`. */
+/* Print a message to stderr, and return the exit status. */
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* The same for the library's last error. `file` is what the job was about, or NULL. */
-int complain_of_library(const char *file);
+int complain_of_library(void);
+int complain_of_file(const char *path, const char *problem);
+/* Needs errno as the failed write left it. */
+int complain_of_output(void);
+
+/* Whether a call of the library returned success. If not, its cause becomes `error`. */
+bool succeeds(int status, struct error *error);

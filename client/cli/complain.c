@@ -2,8 +2,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/cli/cli.h"
+#include "client/cli/quote.h"
 
 int complain(int status, const char *format, ...) {
     va_list values;
@@ -15,9 +17,24 @@ int complain(int status, const char *format, ...) {
     return status;
 }
 
-int complain_of_library(const char *file) {
+int complain_of_library(void) {
     const gpuchunk_error *error = gpuchunk_last_error();
-    if (error->number == EINVAL || error->number == ENOSYS)
-        return complain(EXIT_USAGE, "%s", error->message);
-    return complain(EXIT_FAILURE, "%s%s%s", file ? file : "", file ? ": " : "", error->message);
+    return complain(error->number == EINVAL || error->number == ENOSYS ? EXIT_USAGE : EXIT_FAILURE,
+                    "%s", error->message);
+}
+
+int complain_of_file(const char *path, const char *problem) {
+    char quoted[QUOTED_ROOM];
+    return complain(EXIT_FAILURE, "%s: %s",
+                    strcmp(path, "-") == 0 ? "standard input" : quote(quoted, FORMAT_TABLE, path),
+                    problem);
+}
+
+int complain_of_output(void) {
+    return complain(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
+}
+
+bool succeeds(int status, struct error *error) {
+    const gpuchunk_error *last = gpuchunk_last_error();
+    return status >= 0 || FAIL(error, error_from_name(last->code), "%s", last->message);
 }

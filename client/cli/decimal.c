@@ -11,6 +11,7 @@ enum {
     POWER_LIMIT = 343, /* of ten, either way */
     EXACT_POWER_LIMIT = 55,
     LIMBS = 18,
+    DIGIT_LIMIT = 19, /* any this many fit in 64 bits */
 };
 
 char decimal_groups[(GROUP + 1) * GROUP_DIGITS];
@@ -53,9 +54,14 @@ static int floor_log2_of_power(int exponent) {
     return exponent * 1741647 >> 19;
 }
 
-/* The product's first 64 of 192 bits, made odd if it is not exact. */
+/* The product's first 128 of 192 bits. */
+static uint128 multiply(uint128 power, uint64_t factor) {
+    return (power >> 64) * factor + ((uint128)(uint64_t)power * factor >> 64);
+}
+
+/* Its first 64 bits, made odd if it is not exact. */
 static uint64_t scale(uint128 power, uint64_t factor) {
-    uint128 product = (power >> 64) * factor + ((uint128)(uint64_t)power * factor >> 64);
+    uint128 product = multiply(power, factor);
     return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
 }
 
@@ -122,4 +128,81 @@ char *put_real(char *at, double value) {
     *at++ = 'e';
     *at++ = point > 0 ? '+' : '-';
     return put_number(at, (uint64_t)abs(point - 1));
+}
+
+/* Too many digits wrap around. */
+static inline char *read_digits(char *at, uint64_t *number) {
+    for (; *at >= '0' && *at <= '9'; at++)
+        *number = *number * 10 + (uint64_t)(*at - '0');
+    return at;
+}
+
+static char *skip_sign(char *at) {
+    return at + (*at == '-' || *at == '+');
+}
+
+int64_t read_integer(char *text, char **end) {
+    uint64_t number = 0;
+    *end = read_digits(text, &number);
+    return *end > text && *end - text < DIGIT_LIMIT ? (int64_t)number : strtoll(text, end, 10);
+}
+
+/* The bits of the double nearest to digits * 10^exponent, after Eisel and Lemire. The product is
+ * only a few units of 2^-128 too low, so this fails only next to a tie, or out of the normal range.
+ */
+static bool round_product(uint64_t digits, int exponent, uint64_t *bits) {
+    enum {
+        REST_BITS = 127 - FRACTION_BITS,
+        DOUBT = 4,
+    };
+    int zeros = __builtin_clzll(digits);
+    uint128 product = multiply(power_of_ten(exponent), digits << zeros);
+    int is_short = !(product >> 127);
+    product <<= is_short;
+    int biased = floor_log2_of_power(exponent) + 64 - zeros - is_short + EXPONENT_BIAS;
+    uint128 half = (uint128)1 << (REST_BITS - 1);
+    uint128 rest = product & (2 * half - 1);
+    if (half - rest <= DOUBT || biased < 1 || biased >= 2 * EXPONENT_BIAS)
+        return false;
+    /* The leading bit lands in the exponent, and adds the 1 that is taken off. */
+    *bits = ((uint64_t)(biased - 1) << FRACTION_BITS) + (uint64_t)(product >> REST_BITS) +
+            (rest > half);
+    return true;
+}
+
+/* Takes only a whole text. */
+static bool read_plain_real(char *text, char **end, uint64_t *bits) {
+    char *first = skip_sign(text);
+    uint64_t digits = 0;
+    char *point = read_digits(first, &digits);
+    char *fraction = point + (*point == '.');
+    char *at = read_digits(fraction, &digits);
+    ptrdiff_t count = (point - first) + (at - fraction);
+    ptrdiff_t exponent = fraction - at;
+    if (count == 0)
+        return false;
+    for (; count > DIGIT_LIMIT && (*first == '0' || *first == '.'); first++)
+        count -= *first == '0';
+    if (*at == 'e' || *at == 'E') {
+        char *start = skip_sign(at + 1);
+        uint64_t stated = 0;
+        at = read_digits(start, &stated);
+        if (at == start || at - start > 3)
+            return false;
+        exponent += start[-1] == '-' ? -(ptrdiff_t)stated : (ptrdiff_t)stated;
+    }
+    *end = at;
+    *bits = 0;
+    return !*at && count <= DIGIT_LIMIT && labs(exponent) <= POWER_LIMIT &&
+           (digits == 0 || round_product(digits, (int)exponent, bits));
+}
+
+double read_real(char *text, char **end) {
+    uint64_t bits;
+    if (!read_plain_real(text, end, &bits))
+        return strtod(text, end);
+    bits |= (uint64_t)(*text == '-') << 63;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }

@@ -1,4 +1,4 @@
-/* Numbers in decimal. There may be billions of them, which printf is too slow for. */
+/* Numbers in decimal. There may be billions of them, which printf and strtod are too slow for. */
 #pragma once
 
 #include <stddef.h>
@@ -30,3 +30,7 @@ static inline char *put_number(char *at, uint64_t number) {
 
 /* The fewest digits that read back as the same value, which must be finite. */
 char *put_real(char *at, double value);
+
+/* strtod and strtoll in base 10, with shortcuts for plain numbers. */
+double read_real(char *text, char **end);
+int64_t read_integer(char *text, char **end);

@@ -8,7 +8,7 @@ int command_devices(const struct arguments *arguments) {
     int status = 0;
     if (gpuchunk_client_open(arguments->address, &client) < 0 ||
         gpuchunk_devices_get(client, &devices) < 0)
-        status = complain_of_library(NULL);
+        status = complain_of_library();
     for (const gpuchunk_device *device = devices; device; device = device->next) {
         const struct cell cells[] = {
             {"device", CELL_TEXT, .text = device->device},

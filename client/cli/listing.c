@@ -1,196 +1,228 @@
 #include "client/cli/listing.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "client/cli/decimal.h"
-#include "protocol/util.h"
 
-enum {
-    ROW_ROOM = (3 + COLUMN_LIMIT) * 2 * ENTRY_ROOM,
-    NUMBER_WIDTH = 12,
-    REAL_WIDTH = 23,
-};
-
-#define PUT(at, literal) ((char *)mempcpy(at, literal, sizeof(literal) - 1))
-
-static inline char *put_aligned_number(char *at, uint64_t number) {
-    size_t digits = 1;
-    for (uint64_t limit = 10; digits < NUMBER_WIDTH && number >= limit; limit *= 10)
-        digits++;
-    memset(at, ' ', NUMBER_WIDTH);
-    return put_number(at + NUMBER_WIDTH - digits, number);
-}
-
-static char *put_real_entry(char *at, enum format format, double value) {
-    static const char *const absent[] = {
-        [FORMAT_TABLE] = "-", [FORMAT_CSV] = "", [FORMAT_JSON] = "null"};
-    if (isfinite(value))
-        return put_real(at, value);
-    /* JSON has no infinity, but its readers make one of this. */
-    return stpcpy(at, isnan(value) ? absent[format] : value < 0 ? "-1e999" : "1e999");
-}
-
-static char *put_entry(char *at, enum format format, const gpuchunk_column *column,
-                       uint64_t entry) {
-    if (column->type == GPUCHUNK_COLUMN_U64)
-        return put_number(at, ((const uint64_t *)column->data)[entry]);
-    if (column->type == GPUCHUNK_COLUMN_F64)
-        return put_real_entry(at, format, ((const double *)column->data)[entry]);
-    at = format == FORMAT_JSON ? PUT(at, "\"") : at;
-    (void)gpuchunk_column_hex(column, entry, at, ENTRY_ROOM);
-    at += 2 * column->entry_size;
-    return format == FORMAT_JSON ? PUT(at, "\"") : at;
-}
-
-/* Moves the text from `at` to `end` to the right of its column. */
-static char *align(char *at, char *end, const gpuchunk_column *column) {
-    size_t size = (size_t)(end - at);
-    size_t width = column->type == GPUCHUNK_COLUMN_U64   ? NUMBER_WIDTH
-                   : column->type == GPUCHUNK_COLUMN_F64 ? REAL_WIDTH
-                                                         : 2 * column->entry_size;
-    if (size >= width)
-        return end;
-    memmove(at + width - size, at, size);
-    memset(at, ' ', width - size);
-    return at + width;
-}
-
-static char *put_entries(char *at, enum format format, const gpuchunk_column *column,
-                         uint64_t chunk) {
-    for (; column; column = column->next) {
-        if (column->per_item)
-            continue;
-        *at++ = format == FORMAT_TABLE ? ' ' : ',';
-        if (format == FORMAT_JSON)
-            at = PUT(stpcpy(PUT(at, "\""), column->name), "\":");
-        char *end = put_entry(at, format, column, chunk);
-        at = format == FORMAT_TABLE ? align(at, end, column) : end;
-    }
-    return at;
-}
-
-static char *put_range(char *at, enum format format, uint64_t start, uint64_t end) {
-    if (format == FORMAT_CSV)
-        return put_number(PUT(put_number(at, start), ","), end);
-    if (format == FORMAT_TABLE) {
-        at = PUT(put_aligned_number(at, start), " ");
-        at = PUT(put_aligned_number(at, end), " ");
-        return put_aligned_number(at, end - start);
-    }
-    at = start > 0 ? PUT(at, ",") : at;
-    at = put_number(PUT(at, "{\"start\":"), start);
-    return put_number(PUT(at, ",\"end\":"), end);
-}
-
-static char *put_heading(char *at, const struct listing *listing, const gpuchunk_column *column) {
-    if (listing->format == FORMAT_JSON)
-        return at + sprintf(at, "{\"method\":\"%s\",\"chunks\":[", listing->method->name);
-    bool is_table = listing->format == FORMAT_TABLE;
-    at = stpcpy(at, is_table ? "       start          end       length" : "start,end");
-    for (; column; column = column->next) {
-        if (column->per_item)
-            continue;
-        *at++ = is_table ? ' ' : ',';
-        char *end = stpcpy(at, column->name);
-        at = is_table ? align(at, end, column) : end;
-    }
-    return PUT(at, "\n");
-}
-
-void listing_begin(struct listing *listing, enum format format, bool summary,
-                   const struct method *method) {
-    listing->format = format;
-    listing->summary = summary;
-    listing->method = method;
+void listing_begin(struct listing *listing, const struct arguments *arguments) {
+    listing->arguments = arguments;
+    listing->columns = recipe_columns(&arguments->recipe);
+    listing->has_rows = !arguments->summary && !arguments->dedup;
+    for (size_t i = 0; i < listing->columns.count; i++)
+        listing->has_item_columns |= listing->columns.each[i].is_per_item;
+    listing->dedup = (struct dedup){.format = arguments->format, .summary = arguments->summary};
     decimal_init();
+    static char buffer[64 << 10]; /* as much as a pipe holds */
+    (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 }
 
-static bool write_out(struct listing *listing) {
-    size_t size = listing->used;
+static bool names_files(const struct listing *listing) {
+    return listing->arguments->method->input == INPUT_BYTES;
+}
+
+static void write_out(struct listing *listing) {
+    (void)fwrite(listing->text, 1, listing->used, stdout);
     listing->used = 0;
-    listing->has_shown = true;
-    return fwrite(listing->text, 1, size, stdout) == size && fflush(stdout) == 0;
+    listing->file.has_shown = true;
 }
 
-bool listing_flush(struct listing *listing) {
-    return listing->last_end == 0 || write_out(listing);
-}
-
-static void print_ending(const struct listing *listing, const char *device) {
-    enum {
-        FIXED = 4
-    };
-    struct cell cells[FIXED + COLUMN_LIMIT] = {
-        {"method", CELL_TEXT, .text = listing->method->name},
-        {"device", CELL_TEXT, .text = device},
-        {"length", CELL_COUNT, .count = listing->length},
-        {"chunk_count", CELL_COUNT, .count = listing->count},
-    };
-    size_t count = FIXED;
-    for (const struct total *total = listing->totals; total->name; total++)
-        cells[count++] = (struct cell){total->name, CELL_SPELLED, .text = total->text};
-    if (listing->format == FORMAT_TABLE) {
-        static const char *const units[] = {
-            [INPUT_NUMBERS] = "sample", [INPUT_INTEGERS] = "item", [INPUT_BYTES] = "byte"};
-        printf("%" PRIu64 " chunk%s in %" PRIu64 " %s%s, by %s on %s", listing->count,
-               listing->count == 1 ? "" : "s", listing->length, units[listing->method->input],
-               listing->length == 1 ? "" : "s", listing->method->name, device);
-        for (size_t i = FIXED; i < count; i++)
-            printf(", %s %s", cells[i].name, cells[i].text);
-        putchar('\n');
-    } else if (listing->summary) {
-        record_print(listing->format, cells, count, true);
-    } else if (listing->format == FORMAT_JSON) {
-        printf("],\"device\":\"%s\",\"length\":%" PRIu64 ",\"chunk_count\":%" PRIu64, device,
-               listing->length, listing->count);
-        for (size_t i = FIXED; i < count; i++)
-            printf(",\"%s\":%s", cells[i].name, cells[i].text);
-        puts("}");
+static char *put_opening(char *at, const struct listing *listing) {
+    enum format format = listing->arguments->format;
+    if (format == FORMAT_JSON) {
+        at += sprintf(at, "{\"method\":\"%s\",", listing->arguments->method->name);
+        at += names_files(listing) ? sprintf(at, "\"file\":%s,", listing->name) : 0;
+        return stpcpy(at, "\"chunks\":[");
     }
+    if (format == FORMAT_CSV && listing->files > 0)
+        return at;
+    at = put_heading(stpcpy(at, listing->files > 0 ? "\n" : ""), format, listing->columns);
+    at = stpcpy(at, format == FORMAT_CSV && names_files(listing) ? ",file" : "");
+    for (size_t i = 0; format == FORMAT_CSV && i < listing->columns.count; i++)
+        if (listing->columns.each[i].is_per_item)
+            at += sprintf(at, ",%s", listing->columns.each[i].name);
+    return stpcpy(at, "\n");
 }
 
-static void keep_totals(struct listing *listing, const gpuchunk_column *column) {
-    for (struct total *total = listing->totals; column; column = column->next) {
-        if (column->per_item) {
-            total->name = column->name;
-            *put_entry(total++->text, listing->format, column, 0) = '\0';
+/* CSV has per-item columns only in a file's last row, so with any, a row stays open until it is
+ * known to be that or not. */
+static bool holds_rows_open(const struct listing *listing) {
+    return listing->arguments->format == FORMAT_CSV && listing->has_item_columns;
+}
+
+static char *put_row_end(char *at, const struct listing *listing, bool is_last) {
+    for (size_t i = 0; i < listing->columns.count; i++)
+        if (listing->columns.each[i].is_per_item)
+            at = stpcpy(stpcpy(at, ","), is_last ? listing->item_entries[i] : "");
+    return stpcpy(at, "\n");
+}
+
+static void add_rows(struct listing *listing, const struct portion *portion, uint64_t count) {
+    enum format format = listing->arguments->format;
+    size_t name_size = format == FORMAT_CSV ? strlen(listing->name) : 0;
+    bool holds_open = holds_rows_open(listing);
+    uint64_t start = listing->file.last_end;
+    for (uint64_t chunk = portion->first; chunk < portion->first + count; chunk++) {
+        if (listing->used > sizeof listing->text - QUOTED_ROOM - ROW_ROOM)
+            write_out(listing);
+        char *at = listing->text + listing->used;
+        if (holds_open && start > 0)
+            at = put_row_end(at, listing, false);
+        at = put_row(at, format, portion->result, chunk, start);
+        if (name_size > 0) {
+            *at++ = ',';
+            at = mempcpy(at, listing->name, name_size);
         }
+        if (format != FORMAT_JSON && !holds_open)
+            *at++ = '\n';
+        listing->used = (size_t)(at - listing->text);
+        start = portion->result->ends[chunk];
     }
+    listing->file.last_end = start;
 }
 
-bool listing_add(struct listing *listing, const gpuchunk_result *result) {
-    enum format format = listing->format;
-    if (!listing->has_heading && !listing->summary)
-        listing->used =
-            (size_t)(put_heading(listing->text, listing, result->columns) - listing->text);
-    listing->has_heading = true;
-    listing->count += result->count;
-    listing->length += result->length;
-    for (uint64_t i = 0; !listing->summary && i < result->count; i++) {
-        if (listing->used > sizeof listing->text - ROW_ROOM && !write_out(listing))
+static bool add_digests(struct listing *listing, const struct portion *portion, uint64_t count) {
+    const gpuchunk_column *digests = gpuchunk_result_column(portion->result, "digest");
+    for (uint64_t chunk = portion->first; chunk < portion->first + count; chunk++) {
+        uint64_t end = portion->result->ends[chunk];
+        if (!dedup_add(&listing->dedup, (const char *)digests->data + chunk * digests->entry_size,
+                       end - listing->file.last_end))
             return false;
-        char *at =
-            put_range(listing->text + listing->used, format, listing->last_end, result->ends[i]);
-        at = put_entries(at, format, result->columns, i);
-        *at++ = format == FORMAT_JSON ? '}' : '\n';
-        listing->used = (size_t)(at - listing->text);
-        listing->last_end = result->ends[i];
+        listing->file.last_end = end;
     }
-    if (result->items > 0 && !result->more)
-        keep_totals(listing, result->columns);
-    if (!result->last)
-        return true;
-    if (!write_out(listing))
-        return false;
-    print_ending(listing, result->device);
     return true;
 }
 
+static void keep_item_entries(struct listing *listing, const struct portion *portion) {
+    size_t i = 0;
+    for (const gpuchunk_column *column = portion->result->columns; column;
+         column = column->next, i++)
+        if (column->per_item)
+            *put_entry(listing->item_entries[i], listing->arguments->format, column, portion->row) =
+                '\0';
+}
+
+static void close_rows(struct listing *listing, bool is_whole) {
+    if (holds_rows_open(listing) && listing->file.last_end > 0)
+        listing->used =
+            (size_t)(put_row_end(listing->text + listing->used, listing, is_whole) - listing->text);
+    write_out(listing);
+}
+
+static void print_sentence(const struct listing *listing, const char *device) {
+    static const char *const units[] = {
+        [INPUT_NUMBERS] = "sample", [INPUT_INTEGERS] = "item", [INPUT_BYTES] = "byte"};
+    const struct method *method = listing->arguments->method;
+    if (names_files(listing))
+        printf("%s: ", listing->name);
+    printf("%" PRIu64 " chunk%s in %" PRIu64 " %s%s, by %s on %s", listing->file.count,
+           listing->file.count == 1 ? "" : "s", listing->file.length, units[method->input],
+           listing->file.length == 1 ? "" : "s", method->name, device);
+    for (size_t i = 0; i < listing->columns.count; i++)
+        if (listing->columns.each[i].is_per_item)
+            printf(", %s %s", listing->columns.each[i].name, listing->item_entries[i]);
+    putchar('\n');
+}
+
+static void print_ending(const struct listing *listing, const char *device) {
+    enum format format = listing->arguments->format;
+    struct cell cells[5 + COLUMN_LIMIT];
+    size_t count = 0;
+    cells[count++] = (struct cell){"method", CELL_TEXT, .text = listing->arguments->method->name};
+    if (names_files(listing))
+        cells[count++] = (struct cell){"file", CELL_SPELLED, .text = listing->name};
+    size_t opening = count;
+    cells[count++] = (struct cell){"device", CELL_TEXT, .text = device};
+    cells[count++] = (struct cell){"length", CELL_COUNT, .count = listing->file.length};
+    cells[count++] = (struct cell){"chunk_count", CELL_COUNT, .count = listing->file.count};
+    for (size_t i = 0; i < listing->columns.count; i++)
+        if (listing->columns.each[i].is_per_item)
+            cells[count++] = (struct cell){listing->columns.each[i].name, CELL_SPELLED,
+                                           .text = listing->item_entries[i]};
+    if (format == FORMAT_TABLE)
+        print_sentence(listing, device);
+    else if (!listing->has_rows)
+        record_print(format, cells, count, listing->files == 0);
+    else if (format == FORMAT_JSON)
+        record_print_rest("],", format, cells + opening, count - opening);
+}
+
+static void begin_file(struct listing *listing, const char *path) {
+    memset(&listing->file, 0, sizeof listing->file);
+    listing->file.is_open = true;
+    if (names_files(listing))
+        quote(listing->name, listing->arguments->format, path);
+    if (listing->has_rows)
+        listing->used = (size_t)(put_opening(listing->text, listing) - listing->text);
+}
+
+static void end_file(struct listing *listing, const char *path, const char *device) {
+    if (listing->has_rows)
+        close_rows(listing, true);
+    if (listing->arguments->dedup)
+        dedup_end_file(&listing->dedup, path);
+    else
+        print_ending(listing, device);
+    listing->file.is_open = false;
+    listing->files++;
+}
+
+bool listing_add(struct listing *listing, const char *path, const struct portion *portion,
+                 struct error *error) {
+    const gpuchunk_result *result = portion->result;
+    if (!listing->file.is_open)
+        begin_file(listing, path);
+    if (portion->row < result->items) {
+        uint64_t count = result->counts[portion->row];
+        listing->file.count += count;
+        listing->file.length += result->lengths[portion->row];
+        if (listing->arguments->dedup && !add_digests(listing, portion, count))
+            return FAIL_NO_MEMORY(error);
+        if (listing->has_rows)
+            add_rows(listing, portion, count);
+        if (!result->more)
+            keep_item_entries(listing, portion);
+    }
+    if (result->last)
+        end_file(listing, path, result->device);
+    return true;
+}
+
+void listing_flush(struct listing *listing, bool is_live) {
+    if (is_live && listing->has_rows && listing->file.is_open && listing->file.last_end > 0)
+        write_out(listing);
+    (void)fflush(stdout);
+}
+
+/* Rows would look whole, so they get a last one that is no chunk. JSON stays unterminated. */
+static void mark_incomplete(struct listing *listing) {
+    enum format format = listing->arguments->format;
+    close_rows(listing, false);
+    if (format != FORMAT_JSON)
+        printf(format == FORMAT_CSV ? "incomplete,incomplete" : "incomplete");
+    if (format != FORMAT_JSON || names_files(listing))
+        putchar('\n');
+    listing->files++;
+}
+
 void listing_abort(struct listing *listing) {
-    /* JSON stays unterminated. Rows would look whole, so they get a last one that is no chunk. */
-    if (listing->has_shown && listing->format != FORMAT_JSON)
-        puts(listing->format == FORMAT_CSV ? "incomplete,incomplete" : "incomplete");
+    if (listing->file.is_open && listing->file.has_shown)
+        mark_incomplete(listing);
+    dedup_abort_file(&listing->dedup);
+    listing->file.is_open = false;
+}
+
+void listing_end(struct listing *listing, bool is_cut_short, bool has_failed) {
+    listing_abort(listing);
+    bool has_output = listing->files > 0 || !has_failed;
+    if (listing->arguments->dedup && has_output && !is_cut_short)
+        dedup_print_total(&listing->dedup);
+    dedup_done(&listing->dedup);
+    /* Even a directory with no files makes CSV that can be read. */
+    if (listing->has_rows && listing->files == 0 && has_output &&
+        listing->arguments->format == FORMAT_CSV) {
+        begin_file(listing, "");
+        write_out(listing);
+    }
 }

@@ -1,38 +1,43 @@
-/* Prints a job's chunks as they arrive. Only the job's success completes the output. */
+/* Prints each file's chunks as they arrive. Only its job's success completes a file's output. */
 #pragma once
 
-#include <gpuchunk.h>
+#include "client/cli/arguments.h"
+#include "client/cli/dedup.h"
+#include "client/cli/quote.h"
+#include "client/cli/row.h"
 
-#include "client/cli/record.h"
-#include "protocol/method.h"
-
-enum {
-    ENTRY_ROOM = 80
-};
-
-/* An entry of a per-item column, spelled. */
-struct total {
-    const char *name;
-    char text[ENTRY_ROOM];
+/* A file's share of a result: one of its items, if it has any. */
+struct portion {
+    const gpuchunk_result *result;
+    uint64_t row, first; /* the item, and its first chunk */
 };
 
 struct listing {
-    enum format format;
-    bool summary;
-    const struct method *method;
+    const struct arguments *arguments;
+    struct columns columns;
+    bool has_rows, has_item_columns;
+    uint64_t files; /* that have left something in the output */
+    struct dedup dedup;
 
-    uint64_t count, length, last_end;
-    struct total totals[COLUMN_LIMIT + 1];
-    bool has_heading;
-    bool has_shown; /* some of it has left the buffer */
+    struct {
+        bool is_open;
+        bool has_shown; /* some of its text has left the buffer */
+        uint64_t count, length, last_end;
+    } file;
+    char name[QUOTED_ROOM];                      /* empty if the method takes only one file */
+    char item_entries[COLUMN_LIMIT][ENTRY_ROOM]; /* by column */
     size_t used;
     char text[256 << 10];
 };
 
-void listing_begin(struct listing *listing, enum format format, bool summary,
-                   const struct method *method);
-/* These two fail, with errno set, if the output cannot be written. */
-bool listing_add(struct listing *listing, const gpuchunk_result *result);
-bool listing_flush(struct listing *listing);
-/* Leaves either no output or output that is plainly incomplete. */
+/* The listing must start out zeroed. A failure to write shows in ferror(stdout). */
+void listing_begin(struct listing *listing, const struct arguments *arguments);
+/* A portion of a result that is `last` ends the file. */
+bool listing_add(struct listing *listing, const char *path, const struct portion *portion,
+                 struct error *error);
+/* Shows the files that have ended, and if `is_live` what there is of the current one. */
+void listing_flush(struct listing *listing, bool is_live);
+/* Leaves of the current file either nothing, or output that is plainly incomplete. */
 void listing_abort(struct listing *listing);
+/* `is_cut_short` if some files were not tried. */
+void listing_end(struct listing *listing, bool is_cut_short, bool has_failed);

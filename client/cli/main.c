@@ -1,5 +1,4 @@
 /* gpuchunk: picks the command, and explains them all. */
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,21 +7,42 @@
 #include "protocol/util.h"
 
 struct command_entry {
-    const char *name; /* NULL for the command that each method's name stands for */
+    const char *name; /* NULL if it is the method's */
     enum command command;
     int (*run)(const struct arguments *arguments);
     const char *usage, *help;
     const char *examples[4]; /* what follows the command and the method */
 };
 
+/* The command that a method's name stands for, by its kind of input. */
+static const struct command_entry chunk_commands[] = {
+    [INPUT_NUMBERS] = {NULL,
+                       COMMAND_CHUNK,
+                       command_chunk,
+                       "[OPTION]... FILE",
+                       "FILE is a .npy array, text with a number a line, or raw with --dtype; - is "
+                       "standard input",
+                       {"readings.txt", "--format csv --stats signal.npy",
+                        "--dtype f32 --summary huge.raw", "--format json - < readings.txt"}},
+    [INPUT_INTEGERS] = {NULL,
+                        COMMAND_CHUNK,
+                        command_chunk,
+                        "[OPTION]... FILE",
+                        "FILE is a .npy array, text with an integer a line, or raw with --dtype; - "
+                        "is standard input",
+                        {"--budget 4096 token-counts.txt",
+                         "--budget 1G --offsets row-pointer.npy"}},
+    [INPUT_BYTES] =
+        {NULL,
+         COMMAND_CHUNK,
+         command_chunk,
+         "[OPTION]... FILE...",
+         "FILE is any file, or a directory for all the files under it; - is standard input",
+         {"--format csv disk.img", "--summary --format json models/",
+          "--dedup backup-1/ backup-2/"}},
+};
+
 static const struct command_entry commands[] = {
-    {NULL,
-     COMMAND_CHUNK,
-     command_chunk,
-     "[OPTION]... FILE",
-     "FILE is a .npy array, text with a number a line, or raw with --dtype; - is standard input",
-     {"readings.txt", "--format csv signal.npy", "--dtype f32 --summary huge.raw",
-      "--format json - < readings.txt"}},
     {"devices",
      COMMAND_DEVICES,
      command_devices,
@@ -34,7 +54,7 @@ static const struct command_entry commands[] = {
      command_plan,
      "[OPTION]... FILE | --size BYTES",
      "show a job's device, tile size and memory, without running it",
-     {"signal.npy", "--dtype f32 --size 4G --device gpu"}},
+     {"signal.npy", "--size 4G --device gpu"}},
     {"bench",
      COMMAND_BENCH,
      command_bench,
@@ -61,14 +81,19 @@ static void print_examples(const struct command_entry *entry, const struct metho
 }
 
 static void print_overview(void) {
-    puts("Usage: gpuchunk COMMAND [OPTION]... [FILE]\n"
+    puts("Usage: gpuchunk COMMAND [OPTION]... [FILE]...\n"
          "Cuts sequences into chunks, on a GPU where there is one.\n\nMethods:");
     for (size_t i = 0; i < METHOD_COUNT; i++)
         printf("  %-9s %s\n", methods[i].name, methods[i].help);
     puts("\nOther commands:");
-    for (size_t i = 1; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
         printf("  %-9s %s\n", commands[i].name, commands[i].help);
     puts("\nExamples:");
+    for (size_t i = 0; i < METHOD_COUNT; i++) {
+        const struct command_entry *entry = &chunk_commands[methods[i].input];
+        printf("  ");
+        print_words(entry, &methods[i], entry->examples[0]);
+    }
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         print_examples(&commands[i], &methods[0]);
     puts("\n'gpuchunk COMMAND --help' lists a command's options; --version shows the version.\n"
@@ -94,8 +119,8 @@ static const struct method *find_method(const char *name) {
 }
 
 static int run(int argc, char **argv) {
-    const struct command_entry *entry = &commands[0];
-    for (size_t i = 1; i < COUNT_OF(commands); i++)
+    const struct command_entry *entry = &chunk_commands[0];
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(commands[i].name, argv[0]) == 0)
             entry = &commands[i];
 
@@ -108,6 +133,8 @@ static int run(int argc, char **argv) {
         arguments.method = entry->name && !follows ? &methods[0] : find_method(argv[0]);
         if (!arguments.method)
             return complain(EXIT_USAGE, "unknown %s '%s'", follows ? "method" : "command", argv[0]);
+        if (!entry->name)
+            entry = &chunk_commands[arguments.method->input];
     }
     int status = arguments_parse(&arguments, argc, argv);
     if (status == 0 && arguments.help)
@@ -129,6 +156,6 @@ int main(int argc, char **argv) {
     else
         status = run(argc - 1, argv + 1);
     if (status == 0 && (fflush(stdout) != 0 || ferror(stdout)))
-        status = complain(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
+        status = complain_of_output();
     return status;
 }

@@ -27,7 +27,7 @@ static int print_plan(const struct arguments *arguments, const char *dtype, uint
     int status = 0;
     if (gpuchunk_client_open(arguments->address, &client) < 0 ||
         gpuchunk_plan_get(client, arguments->options, dtype, size, &plan) < 0) {
-        status = complain_of_library(NULL);
+        status = complain_of_library();
     } else {
         const struct cell cells[] = {
             {"method", CELL_TEXT, .text = arguments->method->name},
@@ -48,18 +48,18 @@ static int print_plan(const struct arguments *arguments, const char *dtype, uint
 }
 
 int command_plan(const struct arguments *arguments) {
-    if (arguments->has_size == (arguments->file != NULL))
+    if (arguments->has_size == (arguments->files[0] != NULL))
         return complain(EXIT_USAGE, "plan needs either a file or --size");
     if (arguments->has_size)
-        return print_plan(arguments, arguments->dtype ? arguments->dtype : "f32", arguments->size);
+        return print_plan(arguments, dtype_name(arguments->recipe.dtype), arguments->size);
     struct series *series =
-        series_open(arguments->file, arguments->method->input, arguments->dtype);
+        series_open(arguments->files[0], arguments->method->input, arguments->dtype);
     if (!series)
         return EXIT_FAILURE;
     struct error error;
     int status = measure(series, &error)
                      ? print_plan(arguments, dtype_name(series->dtype), series->size)
-                     : complain(EXIT_FAILURE, "%s: %s", series->name, error.message);
+                     : complain_of_file(series->path, error.message);
     series_close(series);
     return status;
 }

@@ -2,24 +2,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
+#include "client/cli/quote.h"
 #include "protocol/util.h"
-
-static void print_text(enum format format, const char *text) {
-    if (format == FORMAT_TABLE || (format == FORMAT_CSV && !strpbrk(text, ",\"\r\n"))) {
-        printf("%s", text);
-        return;
-    }
-    putchar('"');
-    for (; *text; text++) {
-        if (format == FORMAT_JSON && (*text == '"' || *text == '\\' || (uint8_t)*text < ' '))
-            printf("\\u%04x", (unsigned)*text);
-        else
-            printf(*text == '"' ? "%c\"" : "%c", *text);
-    }
-    putchar('"');
-}
 
 static void print_bytes(uint64_t bytes) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
@@ -31,8 +16,9 @@ static void print_bytes(uint64_t bytes) {
 }
 
 static void print_value(enum format format, const struct cell *cell) {
+    char quoted[QUOTED_ROOM];
     if (cell->kind == CELL_TEXT)
-        print_text(format, cell->text);
+        (void)fputs(quote(quoted, format, cell->text), stdout);
     else if (cell->kind == CELL_SPELLED)
         printf("%s", cell->text);
     else if (cell->kind == CELL_FLAG)
@@ -56,6 +42,17 @@ static void print_block(const struct cell *cells, size_t count) {
     }
 }
 
+void record_print_rest(const char *lead, enum format format, const struct cell *cells,
+                       size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        (void)fputs(i == 0 ? lead : ",", stdout);
+        if (format == FORMAT_JSON)
+            printf("\"%s\":", cells[i].name);
+        print_value(format, &cells[i]);
+    }
+    puts(format == FORMAT_JSON ? "}" : "");
+}
+
 void record_print(enum format format, const struct cell *cells, size_t count, bool is_first) {
     if (format == FORMAT_TABLE) {
         if (!is_first)
@@ -65,12 +62,5 @@ void record_print(enum format format, const struct cell *cells, size_t count, bo
     }
     for (size_t i = 0; format == FORMAT_CSV && is_first && i < count; i++)
         printf("%s%c", cells[i].name, i + 1 < count ? ',' : '\n');
-    for (size_t i = 0; i < count; i++) {
-        if (format == FORMAT_JSON)
-            printf("%s\"%s\":", i == 0 ? "{" : ",", cells[i].name);
-        else if (i > 0)
-            putchar(',');
-        print_value(format, &cells[i]);
-    }
-    puts(format == FORMAT_JSON ? "}" : "");
+    record_print_rest(format == FORMAT_JSON ? "{" : "", format, cells, count);
 }

@@ -33,3 +33,6 @@ struct cell {
 /* A record is a line of JSON, a row of CSV, or a block of lines that leaves out what is empty or 0.
  */
 void record_print(enum format format, const struct cell *cells, size_t count, bool is_first);
+/* Ends a line of JSON or CSV that has been begun. */
+void record_print_rest(const char *lead, enum format format, const struct cell *cells,
+                       size_t count);

@@ -35,21 +35,22 @@ static bool begin(struct series *series, enum input_kind kind, const char *dtype
 }
 
 struct series *series_open(const char *path, enum input_kind kind, const char *dtype) {
-    struct series *series = calloc(1, sizeof *series);
+    struct series *series = calloc(1, sizeof *series + strlen(path) + 1);
     if (!series) {
         complain(EXIT_FAILURE, "out of memory");
         return NULL;
     }
-    series->name = strcmp(path, "-") == 0 ? "standard input" : path;
+    memcpy(series->path, path, strlen(path) + 1);
     struct error error;
     if (source_open(&series->source, path, &error) && begin(series, kind, dtype, &error))
         return series;
-    complain(EXIT_FAILURE, "%s: %s", series->name, error.message);
+    complain_of_file(path, error.message);
     series_close(series);
     return NULL;
 }
 
 void series_close(struct series *series) {
-    source_close(&series->source);
+    if (series)
+        source_close(&series->source);
     free(series);
 }

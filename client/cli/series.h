@@ -19,7 +19,6 @@ union sample {
 };
 
 struct series {
-    const char *name; /* for messages */
     enum dtype dtype;
     bool has_size;
     uint64_t size;    /* of all the samples, in bytes */
@@ -38,6 +37,7 @@ struct series {
         } text;
     };
     struct source source;
+    char path[];
 };
 
 /* `dtype` is NULL unless the user named one. Complains and returns NULL on failure. */

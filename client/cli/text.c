@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "client/cli/decimal.h"
 #include "client/cli/series.h"
 #include "protocol/util.h"
 
@@ -28,6 +28,8 @@ static const struct {
 static bool refuse_line(const struct series *series, char *line, size_t length, const char *problem,
                         struct error *error) {
     size_t shown = min_u64(length, SHOWN_LIMIT);
+    if (memchr(line, '\r', shown))
+        problem = "holds a bare carriage return: convert the line ends with tr '\\r' '\\n'";
     for (size_t i = 0; i < shown; i++)
         if (iscntrl((uint8_t)line[i]))
             line[i] = '?';
@@ -39,6 +41,8 @@ static bool parse_line(struct series *series, char *line, size_t length, union s
                        struct error *error) {
     while (length > 0 && isspace((uint8_t)line[length - 1]))
         length--;
+    for (; length > 0 && *line == ' '; length--)
+        line++;
     if (length == 0) {
         if (!series->text.first_blank_line)
             series->text.first_blank_line = series->text.line;
@@ -52,8 +56,8 @@ static bool parse_line(struct series *series, char *line, size_t length, union s
     char *end;
     errno = 0;
     bool is_real = series->dtype == DTYPE_F64;
-    union sample value = is_real ? (union sample){.real = strtod(line, &end)}
-                                 : (union sample){.integer = strtoll(line, &end, 10)};
+    union sample value = is_real ? (union sample){.real = read_real(line, &end)}
+                                 : (union sample){.integer = read_integer(line, &end)};
     if (end != line + length)
         return refuse_line(series, line, length,
                            is_real ? "is not a number" : "is not a whole number", error);

@@ -10,6 +10,6 @@ struct workload {
 };
 
 /* Returns an exit status. Call workload_done either way. */
-int workload_init(struct workload *workload, gpuchunk_client *client, enum transport transport,
-                  uint64_t size);
+int workload_init(struct workload *workload, gpuchunk_client *client, const struct recipe *recipe,
+                  enum transport transport, uint64_t size);
 void workload_done(struct workload *workload);

@@ -26,7 +26,7 @@ class Command:
             out, err = process.communicate(None if "stdin" in options else data, timeout=120)
         assert process.returncode == status, err
         assert bool(err) == bool(status), err
-        return (out or b"").decode(), err.decode(errors="replace")
+        return (out or b"").decode(errors="surrogateescape"), err.decode(errors="replace")
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--format", "json", **options)[0])

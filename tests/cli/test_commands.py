@@ -33,6 +33,10 @@ import pytest
         ("plan window", "a file or --size"),
         ("plan window --size -1", "'-1'"),
         ("bench --size 7", "multiple of 4"),
+        ("bench --size 4 --dtype f64", "multiple of 8"),
+        ("window --dedup -", "unknown option '--dedup'"),
+        ("window --max 4X -", "not '4X'"),
+        ("window --stats=yes -", "--stats takes no value"),
         ("bench --concurrency 0", "'0'"),
     ],
 )
@@ -91,6 +95,21 @@ def test_bench(gpuchunk, transport):
     assert 2048 < 2**18 / figures["chunk_count"] < 4096
     assert figures["jobs"] >= 3
     assert 0 < figures["p50_us"] <= figures["p90_us"] <= figures["p99_us"] <= figures["max_us"]
+
+
+def test_bench_makes_the_same_numbers_in_each_type(gpuchunk):
+    options = ["bench", "--device", "cpu", "--duration", 0]
+    types = {"i8": 1, "u16": 2, "f16": 2, "bf16": 2, "f32": 4, "i64": 8, "f64": 8}
+    counts = {
+        gpuchunk.json(*options, "--dtype", dtype, "--size", width << 16)["chunk_count"]
+        for dtype, width in types.items()
+    }
+    assert len(counts) == 1
+    assert 16 <= counts.pop() <= 32
+
+
+def test_parameters_take_units(gpuchunk):
+    assert gpuchunk.ends("--max", "1K", "--dtype", "u8", "-", data=bytes(2000)) == [1024, 2000]
 
 
 def test_bench_over_tcp(gpuchunk):

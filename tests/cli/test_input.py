@@ -85,6 +85,7 @@ def test_standard_input_is_read_from_its_position(gpuchunk, spikes, tmp_path):
 REFUSALS = {
     "line 3 is not a number: '4,5'": b"1\n2\n4,5\n",
     "line 1 is not a number: 'depth'": b"depth\r\n1\r\n",
+    "line 1 holds a bare carriage return": b"1\r2\r3\r",
     "line 2 is blank": b"1\n\n2\n",
     "line 1 is too large": b"1e999\n",
     "line 1 is too long": b"1" * 2_000_000,

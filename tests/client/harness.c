@@ -120,13 +120,17 @@ static bool has_gpu(void) {
     return found;
 }
 
-gpuchunk_options *window_on(const char *device) {
+gpuchunk_options *method_on(const char *method, const char *device) {
     if (strcmp(device, "gpu") == 0 && !has_gpu())
         skip();
     gpuchunk_options *options;
-    assert_ok(gpuchunk_options_new("window", &options));
+    assert_ok(gpuchunk_options_new(method, &options));
     assert_ok(gpuchunk_options_set_device(options, device));
     return options;
+}
+
+gpuchunk_options *window_on(const char *device) {
+    return method_on("window", device);
 }
 
 uint64_t next_random(uint64_t *state) {

@@ -43,7 +43,8 @@ int tear_down(void **state);
     { #test " on " device, test, NULL, NULL, device }
 #define ON_EACH_DEVICE(test) ON_DEVICE(test, "cpu"), ON_DEVICE(test, "gpu")
 
-/* Options for `window`. Skips the test if it wants a GPU and there is none. */
+/* Each skips the test if it wants a GPU and there is none. */
+gpuchunk_options *method_on(const char *method, const char *device);
 gpuchunk_options *window_on(const char *device);
 
 uint64_t next_random(uint64_t *state);

@@ -1,7 +1,7 @@
 client_test_env = environment()
 client_test_env.prepend('PATH', meson.project_build_root() / 'daemon', meson.current_build_dir())
 
-client_harness = static_library('client-harness', 'harness.c', dependencies: [cmocka, gpuchunk_dep])
+client_harness = static_library('client-harness', 'harness.c', 'subjects.c', dependencies: [cmocka, gpuchunk_dep])
 
 client_example = executable(
   'gpuchunk-example',
@@ -17,7 +17,7 @@ client_example = executable(
   link_with: libgpuchunk,
 )
 
-client_tests = ['connect', 'errors', 'example', 'jobs', 'matrix', 'replies']
+client_tests = ['connect', 'errors', 'example', 'jobs', 'replies']
 # Sanitizers would take minutes over its 4 GiB inputs.
 if get_option('b_sanitize') == 'none'
   client_tests += 'large'
@@ -36,6 +36,24 @@ foreach name : client_tests
       dependencies: [cmocka, gpuchunk_dep, name == 'device_memory' ? gpu : protocol],
     ),
     depends: [gpuchunkd, client_example],
+    env: client_test_env,
+    suite: 'client',
+    timeout: 300,
+  )
+endforeach
+
+client_matrix = executable(
+  'test_client_matrix',
+  'test_matrix.c',
+  link_with: client_harness,
+  dependencies: [cmocka, gpuchunk_dep],
+)
+foreach subject : ['window', 'window-stats']
+  test(
+    'client-matrix-' + subject,
+    client_matrix,
+    args: subject,
+    depends: gpuchunkd,
     env: client_test_env,
     suite: 'client',
     timeout: 300,

@@ -240,8 +240,21 @@ static void a_dead_daemon_fails_every_job(void **state) {
     gpuchunk_client_close(client);
 }
 
+static void the_plain_call_cuts_at_spikes(void **state) {
+    gpuchunk_options *plain = window_on(*state);
+    static float level[100000];
+    const uint64_t ends[] = {2, 101, 16384, 16485, 99000, COUNT(level)};
+    for (size_t i = 0; i < COUNT(ends) - 1; i++)
+        level[ends[i] - 1] = 100;
+    gpuchunk_result *result = run_ok(fixture.local, plain, floats(level, COUNT(level)));
+    assert_same_ends(result, &(gpuchunk_result){COUNT(ends), COUNT(level), .ends = ends});
+    gpuchunk_result_free(result);
+    gpuchunk_options_free(plain);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        ON_EACH_DEVICE(the_plain_call_cuts_at_spikes),
         cmocka_unit_test(the_descriptor_alone_drives_a_pipeline),
         cmocka_unit_test(the_descriptor_shows_news_that_another_call_read),
         cmocka_unit_test(a_stream_gives_cuts_before_it_is_closed),

@@ -1,9 +1,11 @@
-/* Every transport, piece size, batch and form of cuts gives the cuts of the plain call. */
+/* Every transport, piece size, batch and form of cuts gives the plain call's cuts and columns. */
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "harness.h"
+#include "subjects.h"
 
 enum transport {
     INLINE,
@@ -21,25 +23,44 @@ enum {
     GAP = 12,    /* bytes between scattered items */
 };
 
+/* A test's state. */
+struct trial {
+    const struct subject *subject;
+    const char *device;
+};
+
 /* Items, and what the plain call on the CPU makes of each. */
 struct problem {
+    const struct subject *subject;
     bool is_batch;
     uint64_t items, size;
     uint64_t *sizes;
-    float *samples;
+    char *samples;
     gpuchunk_result **expected;
+    uint64_t output_size; /* enough for any form */
 };
 
-static struct problem make_problem(const uint64_t *lengths, uint64_t items, bool is_batch) {
-    struct problem problem = {is_batch, items, .sizes = test_calloc(items, sizeof(uint64_t)),
+static struct problem make_problem(const struct trial *trial, const uint64_t *lengths,
+                                   uint64_t items, bool is_batch) {
+    const struct subject *subject = trial->subject;
+    gpuchunk_options_free(subject_on(subject, trial->device));
+    struct problem problem = {subject, is_batch, items,
+                              .sizes = test_calloc(items, sizeof(uint64_t)),
                               .expected = test_calloc(items, sizeof(gpuchunk_result *))};
     for (uint64_t i = 0; i < items; i++)
-        problem.size += problem.sizes[i] = lengths[i] * sizeof(float);
-    problem.samples = make_samples(problem.size / sizeof(float), items);
-    gpuchunk_options *options = window_on("cpu");
-    for (uint64_t i = 0, at = 0; i < items; at += lengths[i++])
-        problem.expected[i] =
-            run_ok(fixture.local, options, floats(problem.samples + at, lengths[i]));
+        problem.size += problem.sizes[i] = lengths[i] * subject->step;
+    problem.samples = subject->make(problem.size, items);
+    problem.output_size = problem.size / 8 + 8 * items;
+    gpuchunk_options *options = subject_on(subject, "cpu");
+    for (uint64_t i = 0, at = 0; i < items; at += problem.sizes[i++]) {
+        gpuchunk_input input = {subject->dtype, .data = problem.samples + at,
+                                .size = problem.sizes[i]};
+        const gpuchunk_result *result = problem.expected[i] = run_ok(fixture.local, options, input);
+        assert_columns_are(result, subject->columns);
+        problem.output_size += result->count * sizeof *result->ends;
+        for (const gpuchunk_column *column = result->columns; column; column = column->next)
+            problem.output_size += column->entries * column->entry_size;
+    }
     gpuchunk_options_free(options);
     return problem;
 }
@@ -57,12 +78,40 @@ struct checker {
     const struct problem *problem;
     gpuchunk_cuts form;
     uint64_t item, element, chunk;
+    bool has_ended; /* a result has said so of the item */
 };
+
+/* Sums may be taken in another order, so means and variances may differ by rounding. */
+static void check_entry(const gpuchunk_column *column, uint64_t entry,
+                        const gpuchunk_column *expected, uint64_t expected_entry) {
+    const void *found = (const char *)column->data + entry * column->entry_size;
+    const void *wanted = (const char *)expected->data + expected_entry * column->entry_size;
+    if (memcmp(found, wanted, column->entry_size) == 0)
+        return;
+    bool may_round = strcmp(column->name, "mean") == 0 || strcmp(column->name, "variance") == 0;
+    if (!may_round || !(fabs(*(const double *)found / *(const double *)wanted - 1) < 1e-9))
+        fail_msg("entry %zu of %s differs", (size_t)expected_entry, column->name);
+}
+
+/* `first` is the row's first chunk in the result. */
+static void check_columns(const struct checker *checker, const gpuchunk_result *result,
+                          uint64_t row, uint64_t first) {
+    const gpuchunk_column *expected = checker->problem->expected[checker->item]->columns;
+    for (const gpuchunk_column *column = result->columns; column;
+         column = column->next, expected = expected->next) {
+        bool has_chunks = checker->form != GPUCHUNK_CUTS_COUNT;
+        assert_int_equal(column->entries,
+                         column->per_item ? result->items : has_chunks * result->count);
+        if (column->per_item && (row + 1 < result->items || !result->more))
+            check_entry(column, row, expected, 0);
+        for (uint64_t i = 0; !column->per_item && has_chunks && i < result->counts[row]; i++)
+            check_entry(column, first + i, expected, checker->chunk + i);
+    }
+}
 
 static void check_row(struct checker *checker, uint64_t count, uint64_t length,
                       const uint64_t **cuts) {
     const gpuchunk_result *expected = checker->problem->expected[checker->item];
-    assert_true(checker->chunk + count <= expected->count);
     for (uint64_t i = 0; i < count && checker->form != GPUCHUNK_CUTS_COUNT; i++) {
         uint64_t end = expected->ends[checker->chunk + i];
         uint64_t bit = end - 1 - checker->element;
@@ -85,9 +134,10 @@ static void move_to_item(struct checker *checker, uint64_t item) {
     if (item == checker->item)
         return;
     assert_int_equal(item, checker->item + 1);
+    assert_true(checker->has_ended);
     assert_int_equal(checker->element, checker->problem->expected[checker->item]->length);
     assert_int_equal(checker->chunk, checker->problem->expected[checker->item]->count);
-    *checker = (struct checker){checker->problem, checker->form, item, 0, 0};
+    *checker = (struct checker){checker->problem, checker->form, item, 0, 0, false};
 }
 
 /* Frees the result, and returns whether it was the last. */
@@ -95,10 +145,15 @@ static bool check_result(struct checker *checker, gpuchunk_result *result, const
     const uint64_t *cuts = checker->form == GPUCHUNK_CUTS_ENDS ? result->ends : result->bitmap;
     assert_null(checker->form == GPUCHUNK_CUTS_ENDS ? result->bitmap : result->ends);
     assert_int_equal(result->failed, 0);
+    assert_columns_are(result, checker->problem->subject->columns);
     uint64_t count = 0;
     for (uint64_t row = 0; row < result->items; row++) {
         move_to_item(checker, result->item + row);
         assert_int_equal(checker->element, row == 0 ? result->start : 0);
+        assert_true(checker->chunk + result->counts[row] <=
+                    checker->problem->expected[checker->item]->count);
+        check_columns(checker, result, row, count);
+        checker->has_ended = row + 1 < result->items || !result->more;
         check_row(checker, result->counts[row], result->lengths[row], &cuts);
         count += result->counts[row];
     }
@@ -126,7 +181,7 @@ static void fill_buffer(const struct problem *problem, gpuchunk_input *input, ui
     uint64_t room = problem->size + problem->items * GAP;
     assert_ok(gpuchunk_buffer_new(fixture.local, LEAD + room, &input->buffer));
     char *to = (char *)gpuchunk_buffer_data(input->buffer) + LEAD;
-    const char *from = (const char *)problem->samples;
+    const char *from = problem->samples;
     if (!offsets) {
         memcpy(to, from, problem->size);
         return;
@@ -140,9 +195,9 @@ static void fill_buffer(const struct problem *problem, gpuchunk_input *input, ui
 
 static gpuchunk_input make_input(const struct problem *problem, enum transport transport,
                                  uint64_t *offsets) {
-    gpuchunk_input input = {.dtype = "f32", .size = problem->size};
+    gpuchunk_input input = {problem->subject->dtype, .size = problem->size};
     if (problem->is_batch)
-        input = (gpuchunk_input){.dtype = "f32", .items = problem->items, .sizes = problem->sizes};
+        input = (gpuchunk_input){input.dtype, .items = problem->items, .sizes = problem->sizes};
     if (transport == INLINE || transport == INLINE_TCP) {
         input.data = problem->samples;
     } else if (transport == STREAM || transport == STREAM_TCP) {
@@ -161,7 +216,7 @@ static gpuchunk_input make_input(const struct problem *problem, enum transport t
 
 static void write_stream(gpuchunk_job *job, const struct variant *variant,
                          struct checker *checker) {
-    const char *bytes = (const char *)checker->problem->samples;
+    const char *bytes = checker->problem->samples;
     for (uint64_t left = checker->problem->size, size; left > 0; left -= size, bytes += size) {
         size = left < variant->piece_size ? left : variant->piece_size;
         if (variant->is_piecewise &&
@@ -179,10 +234,10 @@ static void check_variant(const struct problem *problem, const struct variant *v
     bool is_tcp = variant->transport == INLINE_TCP || variant->transport == STREAM_TCP;
     if (is_tcp && variant->has_output)
         return;
-    gpuchunk_options *options = window_on(variant->device);
+    gpuchunk_options *options = subject_on(problem->subject, variant->device);
     gpuchunk_buffer *output = NULL;
     if (variant->has_output)
-        assert_ok(gpuchunk_buffer_new(fixture.local, 2 * problem->size + 8, &output));
+        assert_ok(gpuchunk_buffer_new(fixture.local, problem->output_size, &output));
     assert_ok(gpuchunk_options_set_output(options, output));
     assert_ok(gpuchunk_options_set_cuts(options, variant->form));
     uint64_t *offsets = test_calloc(problem->items, sizeof *offsets);
@@ -208,28 +263,15 @@ static void check_variant(const struct problem *problem, const struct variant *v
     test_free(offsets);
 }
 
-static void check_all_variants(const char *device, const uint64_t *lengths, uint64_t items,
+static void check_all_variants(const struct trial *trial, const uint64_t *lengths, uint64_t items,
                                bool is_batch) {
-    gpuchunk_options_free(window_on(device));
-    struct problem problem = make_problem(lengths, items, is_batch);
+    struct problem problem = make_problem(trial, lengths, items, is_batch);
     for (enum transport transport = 0; transport < TRANSPORTS; transport++)
         for (gpuchunk_cuts form = 0; form <= GPUCHUNK_CUTS_COUNT; form++)
             for (int flags = 0; flags < 4; flags++)
-                check_variant(&problem, &(struct variant){device, transport, form, flags & 1,
+                check_variant(&problem, &(struct variant){trial->device, transport, form, flags & 1,
                                                           flags & 2, 50001});
     free_problem(&problem);
-}
-
-static void the_plain_call_cuts_at_spikes(void **state) {
-    gpuchunk_options *options = window_on(*state);
-    static float samples[100000];
-    const uint64_t ends[] = {2, 101, 16384, 16485, 99000, COUNT(samples)};
-    for (size_t i = 0; i < COUNT(ends) - 1; i++)
-        samples[ends[i] - 1] = 100;
-    gpuchunk_result *result = run_ok(fixture.local, options, floats(samples, COUNT(samples)));
-    assert_same_ends(result, &(gpuchunk_result){COUNT(ends), COUNT(samples), .ends = ends});
-    gpuchunk_result_free(result);
-    gpuchunk_options_free(options);
 }
 
 static void single_inputs(void **state) {
@@ -250,35 +292,48 @@ static void batches(void **state) {
 }
 
 static void piece_sizes(void **state) {
-    gpuchunk_options_free(window_on(*state));
+    const struct trial *trial = *state;
     const uint64_t cases[][2] = {{1, 2000}, {7, 9000}, {4096, 90000}, {65537, 200000}};
     for (size_t i = 0; i < COUNT(cases); i++) {
-        struct problem problem = make_problem(&cases[i][1], 1, false);
+        struct problem problem = make_problem(trial, &cases[i][1], 1, false);
         for (enum transport transport = STREAM; transport <= STREAM_TCP; transport++)
             for (gpuchunk_cuts form = 0; form <= GPUCHUNK_CUTS_BITMAP; form++)
-                check_variant(&problem,
-                              &(struct variant){*state, transport, form, false, true, cases[i][0]});
+                check_variant(&problem, &(struct variant){trial->device, transport, form, false,
+                                                          true, cases[i][0]});
         free_problem(&problem);
     }
 }
 
 /* Neither the input nor the cuts fit in the sockets, so the library must read while it writes. */
 static void input_of_several_frames(void **state) {
-    gpuchunk_options_free(window_on(*state));
-    struct problem problem = make_problem(&(uint64_t){3500000}, 1, false);
+    const struct trial *trial = *state;
+    struct problem problem = make_problem(trial, &(uint64_t){3500000}, 1, false);
     for (enum transport transport = 0; transport < TRANSPORTS; transport++)
-        check_variant(&problem, &(struct variant){*state, transport, GPUCHUNK_CUTS_ENDS, false,
-                                                  transport % 2, UINT64_MAX});
+        check_variant(&problem, &(struct variant){trial->device, transport, GPUCHUNK_CUTS_ENDS,
+                                                  false, transport % 2, UINT64_MAX});
     free_problem(&problem);
 }
 
-int main(void) {
+static int run_subject(const struct subject *subject) {
+    struct trial cpu = {subject, "cpu"};
+    struct trial gpu = {subject, "gpu"};
+#define ON_BOTH(test)                                                                              \
+    {#test " on cpu", test, NULL, NULL, &cpu}, {                                                   \
+#test " on gpu", test, NULL, NULL, &gpu                                                    \
+    }
     const struct CMUnitTest tests[] = {
-        ON_EACH_DEVICE(the_plain_call_cuts_at_spikes),
-        ON_EACH_DEVICE(single_inputs),
-        ON_EACH_DEVICE(batches),
-        ON_EACH_DEVICE(piece_sizes),
-        ON_EACH_DEVICE(input_of_several_frames),
+        ON_BOTH(single_inputs),
+        ON_BOTH(batches),
+        ON_BOTH(piece_sizes),
+        ON_BOTH(input_of_several_frames),
     };
-    return cmocka_run_group_tests(tests, set_up_small_tiles, tear_down);
+    return cmocka_run_group_tests_name(subject->name, tests, set_up_small_tiles, tear_down);
+}
+
+int main(int argc, char **argv) {
+    const struct subject *subject = argc == 2 ? subject_named(argv[1]) : NULL;
+    if (subject)
+        return run_subject(subject);
+    (void)fputs("usage: test_client_matrix SUBJECT\n", stderr);
+    return EXIT_FAILURE;
 }

@@ -31,12 +31,7 @@ unit_tests = [
   'turns',
 ]
 
-# The shared library, since the static one's inner names would clash with the daemon's.
-unit_client = declare_dependency(
-  sources: '../client/harness.c',
-  include_directories: '../../client',
-  link_with: libgpuchunk,
-)
+unit_client = declare_dependency(sources: '../client/harness.c', dependencies: gpuchunk_dep)
 
 foreach name : unit_tests
   test(

@@ -1,0 +1,35 @@
+#include "client/cli/feed.h"
+
+#include "client/cli/cli.h"
+
+bool feed_start(struct feed *feed, gpuchunk_client *client, const gpuchunk_options *options,
+                gpuchunk_job **job, struct error *error) {
+    struct series *series = feed->series;
+    gpuchunk_input input = {.dtype = dtype_name(series->dtype), .size = series->size};
+    struct block block = {0};
+    if (series->is_in_place && gpuchunk_client_is_local(client)) {
+        input.source = GPUCHUNK_FILE;
+        input.fd = series->source.fd;
+        input.offset = series->source.position;
+    } else if (!series->decode(series, &block, error)) {
+        return false;
+    } else if (series->source.at_end) {
+        input.data = block.data;
+        input.size = block.size;
+    } else {
+        input.source = GPUCHUNK_STREAM;
+        feed->is_open = true;
+    }
+    return succeeds(gpuchunk_job_start(client, options, &input, NULL, job), error) &&
+           (!feed->is_open || succeeds(gpuchunk_job_write(*job, block.data, block.size), error));
+}
+
+bool feed_more(struct feed *feed, gpuchunk_job *job, struct error *error) {
+    struct series *series = feed->series;
+    struct block block;
+    if (!source_fill(&series->source, error) || !series->decode(series, &block, error))
+        return false;
+    feed->is_open = !series->source.at_end;
+    return succeeds(gpuchunk_job_send(job, block.data, block.size), error) &&
+           (feed->is_open || succeeds(gpuchunk_job_close(job), error));
+}

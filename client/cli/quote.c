@@ -1,0 +1,55 @@
+#include "client/cli/quote.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A byte that is no part of a character stands as a lone surrogate, as in Python's file names. */
+enum {
+    STRAY_BYTES = 0xdc00
+};
+
+/* Returns the size of the UTF-8 character at `text`. */
+static size_t read_character(const uint8_t *text, uint32_t *code) {
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    size_t size = text[0] < 0xc0 || text[0] >= 0xf8 ? 1
+                  : text[0] < 0xe0                  ? 2
+                  : text[0] < 0xf0                  ? 3
+                                                    : 4;
+    uint32_t value = text[0] & 0x7fU >> size;
+    size_t found = 1;
+    for (; found < size && (text[found] & 0xc0) == 0x80; found++)
+        value = value << 6 | (text[found] & 0x3f);
+    bool is_valid = size > 1 && found == size && value >= least[size] && value <= 0x10ffff &&
+                    (value < 0xd800 || value > 0xdfff);
+    *code = is_valid ? value : text[0] < 0x80 ? text[0] : (uint32_t)STRAY_BYTES + text[0];
+    return is_valid ? size : 1;
+}
+
+static char *put_character(char *at, enum format format, const uint8_t *bytes, size_t size,
+                           uint32_t code) {
+    if (format == FORMAT_CSV)
+        return code == '"' ? stpcpy(at, "\"\"") : mempcpy(at, bytes, size);
+    if (code == '\\' || (code == '"' && format == FORMAT_JSON))
+        *at++ = '\\';
+    bool is_stray = code >> 8 == STRAY_BYTES >> 8;
+    if (!is_stray && code >= ' ' && (code < 0x7f || code >= 0xa0))
+        return mempcpy(at, bytes, size);
+    if (format == FORMAT_JSON)
+        return at + sprintf(at, "\\u%04x", code);
+    for (size_t i = 0; i < size; i++)
+        at += sprintf(at, "\\x%02x", bytes[i]);
+    return at;
+}
+
+char *quote(char quoted[QUOTED_ROOM], enum format format, const char *text) {
+    bool has_marks = format == FORMAT_JSON || (format == FORMAT_CSV && strpbrk(text, ",\"\r\n"));
+    char *at = stpcpy(quoted, has_marks ? "\"" : "");
+    const uint8_t *bytes = (const uint8_t *)text;
+    for (size_t done = 0, size; bytes[done] && done < PATH_MAX; done += size) {
+        uint32_t code;
+        size = read_character(bytes + done, &code);
+        at = put_character(at, format, bytes + done, size, code);
+    }
+    stpcpy(at, has_marks ? "\"" : "");
+    return quoted;
+}

@@ -1,0 +1,14 @@
+/* Text of any bytes, spelled so that it cannot break out of its place in the output. */
+#pragma once
+
+#include <limits.h>
+
+#include "client/cli/record.h"
+
+/* Text is cut off at PATH_MAX bytes, which no file that can be opened has. */
+enum {
+    QUOTED_ROOM = PATH_MAX * sizeof "\\u0000"
+};
+
+/* Returns `quoted`. */
+char *quote(char quoted[QUOTED_ROOM], enum format format, const char *text);

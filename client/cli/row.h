@@ -1,0 +1,18 @@
+/* Spells chunks and their columns. Each writer returns the end of its text, and adds no newline. */
+#pragma once
+
+#include <gpuchunk.h>
+
+#include "client/cli/record.h"
+#include "protocol/method.h"
+
+enum {
+    ENTRY_ROOM = 80,
+    ROW_ROOM = (3 + COLUMN_LIMIT) * 2 * ENTRY_ROOM,
+};
+
+/* The heading of a table or of CSV, as far as the last per-chunk column. */
+char *put_heading(char *at, enum format format, struct columns columns);
+char *put_row(char *at, enum format format, const gpuchunk_result *result, uint64_t chunk,
+              uint64_t start);
+char *put_entry(char *at, enum format format, const gpuchunk_column *column, uint64_t entry);

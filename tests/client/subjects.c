@@ -1,0 +1,51 @@
+#include "subjects.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *make_series(size_t size, uint64_t seed) {
+    return make_samples(size / sizeof(float), seed);
+}
+
+static void *make_series_with_gaps(size_t size, uint64_t seed) {
+    float *samples = make_series(size, seed);
+    for (size_t i = 0; i < size / sizeof(float); i++)
+        if (next_random(&seed) % 500 == 0 || i / 700 % 50 == 3)
+            samples[i] = NAN;
+    return samples;
+}
+
+#define STATISTICS "min", "max", "mean", "variance", "missing"
+
+static const struct subject subjects[] = {
+    {"window", "window", "f32", {NULL}, {NULL}, make_series, sizeof(float)},
+    {"window-stats",
+     "window",
+     "f32",
+     {"stats", "true", "max", "30000"},
+     {STATISTICS},
+     make_series_with_gaps,
+     sizeof(float)},
+};
+
+const struct subject *subject_named(const char *name) {
+    for (size_t i = 0; i < COUNT(subjects); i++)
+        if (strcmp(subjects[i].name, name) == 0)
+            return &subjects[i];
+    return NULL;
+}
+
+gpuchunk_options *subject_on(const struct subject *subject, const char *device) {
+    gpuchunk_options *options = method_on(subject->method, device);
+    for (const char *const *param = subject->params; *param; param += 2)
+        assert_ok(gpuchunk_options_set_text(options, param[0], param[1]));
+    return options;
+}
+
+void assert_columns_are(const gpuchunk_result *result, const char *const *names) {
+    const gpuchunk_column *column = result->columns;
+    for (; column && *names; column = column->next)
+        assert_ptr_equal(gpuchunk_result_column(result, *names++), column);
+    assert_true(!column && !*names);
+}
