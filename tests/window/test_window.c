@@ -49,6 +49,17 @@ static void large_tiles(uint64_t *state, struct trial *trial, uint64_t *lengths)
     trial->tile = random_below(state, 2) * (large_length(trial) + random_below(state, 999));
 }
 
+/* Large enough for selection to use its tables. */
+static void short_chunks(uint64_t *state, struct trial *trial, uint64_t *lengths) {
+    struct length_limits *limits = &trial->recipe.params.window.lengths;
+    *window_of(trial) = 1 + random_below(state, 8);
+    limits->min = 1 + random_below(state, 5);
+    limits->max = (uint64_t)PICK(state, 5, 7, 12, 129, 200, (double)LENGTH_LIMIT);
+    lengths[0] = 400000 + random_below(state, 5000);
+    trial->tile = 197000 + random_below(state, 999);
+    trial->recipe.params.window.stats = false;
+}
+
 static void long_windows(uint64_t *state, struct trial *trial, uint64_t *lengths) {
     uint64_t edge = (uint64_t)PICK(state, 500, 1024, 2048, 2304, 4096, 4352, 4608, 9000, 65520);
     *window_of(trial) = edge - 17 + random_below(state, 34);
@@ -159,6 +170,22 @@ static void ties_everywhere_on_gpu(void **state) {
     check_ties_everywhere(ON_GPU);
 }
 
+static void an_outlier_costs_a_long_chunk_no_digits(void **state) {
+    (void)state;
+    uint64_t length = 1 << 22;
+    float *samples = malloc(length * sizeof *samples);
+    for (uint64_t i = 0; i < length; i++)
+        samples[i] = i ? 0.375F : 0x1p30F;
+    uint64_t end = 0;
+    double mean = 0;
+    struct trial trial = {
+        .data = samples, .item_count = 1, .lengths = &length, .columns[2] = &mean};
+    trial.recipe = (struct recipe){METHOD_WINDOW, DTYPE_F32, {{32, 0.1, {length, length}, true}}};
+    assert_int_equal(runner_run(&trial, &end), 1);
+    assert_true(fabs(mean - (0x1p30 + 0.375 * (double)(length - 1)) / (double)length) < 1e-10);
+    free(samples);
+}
+
 #define FAMILY(draw, cases) ON_BOTH(#draw, cases, check_case, &(struct sizing){draw})
 
 int main(int argc, char **argv) {
@@ -167,8 +194,10 @@ int main(int argc, char **argv) {
         FAMILY(tiny_tiles, 468),
         FAMILY(short_windows, 1560),
         FAMILY(large_tiles, 157),
+        FAMILY(short_chunks, 27),
         FAMILY(long_windows, 26),
         FAMILY(batches, 156),
+        cmocka_unit_test(an_outlier_costs_a_long_chunk_no_digits),
         cmocka_unit_test(ties_everywhere_on_cpu),
         cmocka_unit_test(ties_everywhere_on_gpu),
     };
