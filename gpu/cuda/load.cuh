@@ -26,6 +26,10 @@ template <class real, class element> struct samples {
             return raw;
     }
 
+    __device__ void prefetch(int64_t index) const {
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(data + index));
+    }
+
     __device__ real operator[](int64_t index) const {
         return (real)narrow(index);
     }

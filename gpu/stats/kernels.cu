@@ -90,11 +90,15 @@ __global__ void __launch_bounds__(THREADS, 6)
         return;
     uint32_t start = in.position + offset;
     int length = (int)min_u64(SUMMARY_LIMIT, segment_length(&in) - offset);
-    uint32_t first = cuts_before(launch, start, 0, 1 << 15);
-    uint32_t last = cuts_before(launch, start + length - 1, first, 1);
-    if (last == first + 32)
-        last = cuts_before(launch, start + length - 1, last, 1 << 10);
     with_samples<double>(launch.dtype, in, in.begin + offset, [&](auto x) {
+        /* Memory works while the warp looks for its cuts. */
+        constexpr int LINE = 128 / sizeof *x.data;
+        for (int i = lane * LINE; i < length; i += 32 * LINE)
+            x.prefetch(i);
+        uint32_t first = cuts_before(launch, start, 0, 1 << 15);
+        uint32_t last = cuts_before(launch, start + length - 1, first, 1);
+        if (last == first + 32)
+            last = cuts_before(launch, start + length - 1, last, 1 << 10);
         auto from = [&](uint32_t chunk) {
             return chunk == first ? 0 : (int)(launch.cuts[chunk - 1] + 1 - start);
         };
@@ -134,8 +138,14 @@ __global__ void __launch_bounds__(THREADS)
     uint2 parts = chunk <= launch.count ? parts_of(launch, chunk) : uint2{0, 0};
     auto merged = [&](uint32_t first, uint32_t limit, uint32_t step) {
         summary total = {};
-        for (uint32_t i = first; i < limit; i += step)
-            total = summary_merge(total, launch.parts[i]);
+        for (uint32_t i = first; i < limit; i += 4 * step) {
+            summary batch[4];
+#pragma unroll
+            for (int k = 0; k < 4; k++)
+                batch[k] = i + k * step < limit ? launch.parts[i + k * step] : summary{};
+            total = summary_merge(total, summary_merge(summary_merge(batch[0], batch[1]),
+                                                       summary_merge(batch[2], batch[3])));
+        }
         return total;
     };
     bool is_long = parts.y - parts.x > 32;

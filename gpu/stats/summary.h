@@ -53,6 +53,13 @@ HOST_DEVICE struct summary summary_merge(struct summary a, struct summary b) {
         a.mean += gap * share;
         a.squares += b.squares + gap * gap * share * (double)a.count;
         a.count += b.count;
+        /* The pivot follows the mean, or an outlier in its place would cost digits in each merge.
+         */
+        double pivot = fma(a.mean, 1 / DEVIATION_SCALE, a.pivot);
+        if (isfinite(pivot)) {
+            a.mean -= pivot * DEVIATION_SCALE - a.pivot * DEVIATION_SCALE;
+            a.pivot = pivot;
+        }
     }
     a.missing = missing;
     return a;

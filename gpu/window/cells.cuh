@@ -69,7 +69,7 @@ __device__ __forceinline__ void prefetch_later_span(Samples x, const span_place 
     constexpr int LINE = 128 / sizeof *x.data;
     int index = 4 * MIB / sizeof *x.data + window + threadIdx.x * LINE;
     if (threadIdx.x * LINE < blockDim.x * RUN && index < place.readable())
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(x.data + index));
+        x.prefetch(index);
 }
 
 /* The sample before the span, for the block's first thread. */
