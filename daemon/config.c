@@ -62,6 +62,8 @@ static const struct setting {
      "unfinished requests for each user; more are refused as busy"},
     {"user-memory", BYTES, AT(user_memory), "1G",
      "input held for each user; more is refused as busy"},
+    {"user-attached-memory", BYTES, AT(user_attached_memory), "1T",
+     "shared buffers and device memory attached for each user; more is refused as busy"},
     {"user-pinned-memory", BYTES, AT(user_pinned_memory), "16G",
      "shared buffers pinned for each user; more are copied instead"},
     {"ipc-group", GROUP, AT(ipc_group), NULL,

@@ -30,7 +30,7 @@ struct config {
     uint64_t idle_release_ms, drain_timeout_ms;
 
     uint64_t max_jobs;
-    uint64_t user_memory, user_pinned_memory;
+    uint64_t user_memory, user_attached_memory, user_pinned_memory;
     gid_t ipc_group; /* (gid_t)-1 if there is none */
 
     bool wants_help, wants_version;

@@ -39,6 +39,20 @@ static bool map_shared(struct memory *memory, struct error *error) {
            FAIL(error, ERROR_BAD_REGION, "cannot map the memfd: %s", strerror(errno));
 }
 
+static void unmap(struct memory *memory) {
+    const struct driver *driver = memory->pool->options.driver;
+    struct import *import = &memory->import;
+    if (import->kind != MEMORY_SHARED) {
+        driver->unimport(import);
+        return;
+    }
+    if (memory->pinning == PINNING_DONE) {
+        driver->unpin(import->gpu, import->address);
+        quota_return(&memory->user->pinned_memory, import->size);
+    }
+    munmap(import->address, import->size);
+}
+
 bool memory_map(struct memory *memory, struct error *error) {
     pthread_mutex_init(&memory->pin_lock, NULL);
     bool ok = memory->import.kind == MEMORY_SHARED
@@ -46,7 +60,14 @@ bool memory_map(struct memory *memory, struct error *error) {
                   : pool_import(memory->pool, &memory->import, error);
     if (memory->import.fd >= 0)
         close(memory->import.fd);
-    return ok;
+    struct quota *quota = &memory->user->attached_memory;
+    if (!ok || quota_take(quota, memory->import.size))
+        return ok;
+    unmap(memory);
+    return FAIL(error, ERROR_BUSY,
+                "%" PRIu64 " more bytes would pass this user's limit of %" PRIu64
+                " (user-attached-memory)",
+                memory->import.size, quota->limit);
 }
 
 void memory_pin(struct memory *memory, int gpu) {
@@ -68,17 +89,8 @@ void memory_pin(struct memory *memory, int gpu) {
 }
 
 void memory_unmap(struct memory *memory) {
-    const struct driver *driver = memory->pool->options.driver;
-    struct import *import = &memory->import;
-    if (import->kind != MEMORY_SHARED) {
-        driver->unimport(import);
-        return;
-    }
-    if (memory->pinning == PINNING_DONE) {
-        driver->unpin(import->gpu, import->address);
-        quota_return(&memory->user->pinned_memory, import->size);
-    }
-    munmap(import->address, import->size);
+    unmap(memory);
+    quota_return(&memory->user->attached_memory, memory->import.size);
 }
 
 enum residence memory_residence(const struct memory *memory) {

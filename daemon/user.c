@@ -45,6 +45,7 @@ static struct user *find_user(struct user_list *users, const struct config *conf
         .requests.limit = config->max_jobs,
         .regions.limit = REGIONS_PER_USER,
         .memory.limit = config->user_memory,
+        .attached_memory.limit = config->user_attached_memory,
         .pinned_memory.limit = config->user_pinned_memory,
     };
     crew_init(&user->crew);

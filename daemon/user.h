@@ -18,7 +18,7 @@ void quota_return(struct quota *quota, uint64_t amount);
 struct user {
     LIST_ENTRY(user) link;
     uid_t uid;
-    struct quota requests, regions, memory, pinned_memory;
+    struct quota requests, regions, memory, attached_memory, pinned_memory;
     struct crew crew;
 };
 LIST_HEAD(user_list, user);

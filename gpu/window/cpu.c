@@ -67,6 +67,11 @@ static uint64_t mark_segment(struct window_span span, uint64_t *marks, struct ti
         span.first = span.segment->begin + done;
         span.count = (uint32_t)min_u64(span_limit, length - done);
         span.marks = marks + done / WORD_BITS;
+        /* Or each of many short inputs would cost a whole window. */
+        if (!window_fits(span.segment, span.first, span.recipe->params.window.window)) {
+            memset(span.marks, 0, bitmap_words(span.count) * sizeof *marks);
+            continue;
+        }
         if (!markers[isa_best()](&span))
             continue;
         uint64_t decided = break_ties(&span, judge, patience);

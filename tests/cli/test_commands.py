@@ -56,7 +56,8 @@ def test_help_and_version(gpuchunk):
 def test_failed_jobs(gpuchunk, tmp_path):
     absent = f"unix:{tmp_path}/absent"
     assert absent in gpuchunk.refusal("window", "--connect", absent, "-")
-    assert "GPU" in gpuchunk.refusal("window", "--device", 999, "--format", "csv", "-", data=b"1\n")
+    refusal = gpuchunk.refusal("window", "--device", 999, "--format", "csv", "-", data=b"1\n")
+    assert "no gpu" in refusal.lower()
 
 
 @pytest.mark.skipif(os.path.exists("/run/gpuchunk/gpuchunk.sock"), reason="the host has a daemon")

@@ -2,6 +2,7 @@
 
 from support.daemon import wait_until
 from support.oracle import series, window_ends
+from support.wire import table
 
 
 def test_too_many_requests_are_busy_until_one_ends(start_daemon, connect):
@@ -55,3 +56,19 @@ def test_regions_are_limited(start_daemon, connect, memfd):
     wire.try_attach(file, 8).assert_failed("busy", "regions")
     wire.ask("detach", region=regions[0]).succeeded()
     wait_until(lambda: "error" not in wire.try_attach(file, 8).done)
+
+
+def test_attached_memory_is_limited_until_it_is_let_go(start_daemon, connect, memfd):
+    daemon = start_daemon("--user-attached-memory", "1M")
+    wire, same_user = connect(daemon.local), connect(daemon.local)
+    file = memfd(bytes(600_000))
+    wire.attach(file, 600_000)
+    same_user.try_attach(file, 600_000).assert_failed("busy", "user-attached-memory")
+    wire.close()
+    wait_until(lambda: "error" not in same_user.try_attach(file, 600_000).done)
+
+
+def test_the_most_short_items_get_through_the_longest_window(wire):
+    items = 1 << 20
+    payload = table(*[4] * items) + bytes(4 * items)
+    assert wire.run(payload, items=items, params={"window": 65536}).count == items
