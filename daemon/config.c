@@ -1,20 +1,25 @@
 #include "daemon/config.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <getopt.h>
 #include <grp.h>
 #include <sched.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "daemon/config_file.h"
+#include "gpu/pool.h"
 #include "protocol/address.h"
 #include "protocol/amount.h"
 #include "protocol/util.h"
 
 enum setting_kind {
     FLAG,
-    TEXT,
+    DEVICES,
+    PATH,
     ADDRESS,
     NUMBER,
     BYTES,
@@ -23,8 +28,8 @@ enum setting_kind {
 };
 
 static const char *const placeholders[] = {
-    [FLAG] = "",      [TEXT] = "LIST",     [ADDRESS] = "ADDRESS", [NUMBER] = "N",
-    [BYTES] = "SIZE", [DURATION] = "TIME", [GROUP] = "GROUP",
+    [FLAG] = "",      [DEVICES] = "LIST",  [ADDRESS] = "ADDRESS", [NUMBER] = "N",
+    [BYTES] = "SIZE", [DURATION] = "TIME", [GROUP] = "GROUP",     [PATH] = "FILE",
 };
 
 /* Past every short option that getopt could return. */
@@ -46,7 +51,7 @@ static const struct setting {
      " under $XDG_RUNTIME_DIR, or else under /run"},
     {"allow-plain-tcp", FLAG, AT(allow_plain_tcp), NULL,
      "serve anyone who can reach a TCP address, unencrypted"},
-    {"devices", TEXT, AT(devices), "all",
+    {"devices", DEVICES, AT(devices), "all",
      "the GPUs to use: numbers in PCI order or UUIDs with commas between, all, or none"},
     {"min-device-memory", BYTES, AT(min_device_memory), "2.5G",
      "a GPU with no more memory than this is not used"},
@@ -56,6 +61,8 @@ static const struct setting {
     {"tile-size", BYTES, AT(tile_size), NULL, "the most input in one tile; by default planned"},
     {"idle-release", DURATION, AT(idle_release_ms), "10m",
      "give a device's memory back after this long without work"},
+    {"hang-timeout", DURATION, AT(hang_timeout_ms), "30s",
+     "a device that takes this long over one tile has hung"},
     {"drain-timeout", DURATION, AT(drain_timeout_ms), "30s",
      "how long jobs may go on once the daemon is told to stop"},
     {"max-jobs", NUMBER, AT(max_jobs), "4096",
@@ -68,6 +75,10 @@ static const struct setting {
      "shared buffers pinned for each user; more are copied instead"},
     {"ipc-group", GROUP, AT(ipc_group), NULL,
      "who besides the daemon's own user may send CUDA IPC handles"},
+    /* From here on they are not keys of the file. */
+    {"config", PATH, AT(file), NULL,
+     "read 'key = value' lines, which flags override; after a '-' the file may be absent"},
+    {"check-config", FLAG, AT(wants_check), NULL, "check the settings, and exit"},
     {"private", NUMBER, AT(private_fd), NULL,
      "serve only the socket with this descriptor, and exit when it closes"},
     {"help", FLAG, AT(wants_help), NULL, "print this"},
@@ -93,11 +104,13 @@ static bool apply(struct config *config, const struct setting *setting, const ch
     const struct group *group = NULL;
     switch (setting->kind) {
     case FLAG:
-        *(bool *)field = true;
-        return true;
-    case TEXT:
+        *(bool *)field = !text || strcmp(text, "true") == 0;
+        return *(bool *)field || strcmp(text, "false") == 0 ||
+               refuse(setting, text, "true or false", error);
+    case DEVICES:
+    case PATH:
         *(const char **)field = text;
-        return true;
+        return setting->kind == PATH || pool_check_devices(text, error);
     case ADDRESS:
         if (config->listen.count == LISTENER_LIMIT)
             return FAIL(error, ERROR_BAD_PARAMETER,
@@ -122,14 +135,48 @@ static bool apply(struct config *config, const struct setting *setting, const ch
     }
 }
 
+bool config_allows(const struct config *config, const char *address, struct error *error) {
+    return strncmp(address, "tcp:", 4) != 0 || config->allow_plain_tcp ||
+           FAIL(error, ERROR_BAD_PARAMETER,
+                "%s would serve anyone who can reach it: add --allow-plain-tcp", address);
+}
+
 static bool check(const struct config *config, struct error *error) {
     for (int i = 0; i < config->listen.count; i++)
-        if (strncmp(config->listen.texts[i], "tcp:", 4) == 0 && !config->allow_plain_tcp)
-            return FAIL(error, ERROR_BAD_PARAMETER,
-                        "%s would serve anyone who can reach it: add --allow-plain-tcp",
-                        config->listen.texts[i]);
+        if (!config_allows(config, config->listen.texts[i], error))
+            return false;
+    if (config->hang_timeout_ms == 0)
+        return FAIL(error, ERROR_BAD_PARAMETER, "hang-timeout must be more than 0");
     return !(config->private_fd && config->listen.count) ||
            FAIL(error, ERROR_BAD_PARAMETER, "a private daemon cannot also listen");
+}
+
+struct kept_text {
+    struct kept_text *next;
+    char text[];
+};
+
+static bool apply_from_file(void *context, const char *key, const char *value,
+                            struct error *error) {
+    struct config *config = context;
+    const struct setting *setting = settings;
+    while (setting->offset != AT(file) && strcmp(setting->name, key) != 0)
+        setting++;
+    if (setting->offset == AT(file))
+        return FAIL(error, ERROR_BAD_PARAMETER, "unknown key '%s'", key);
+    size_t size = strlen(value) + 1;
+    struct kept_text *kept = malloc(sizeof *kept + size);
+    if (!kept)
+        return FAIL_NO_MEMORY(error);
+    kept->next = config->kept;
+    config->kept = kept;
+    return apply(config, setting, memcpy(kept->text, value, size), error);
+}
+
+static bool apply_file(struct config *config, const char *path, struct error *error) {
+    if (*path == '-' && access(++path, F_OK) != 0 && errno == ENOENT)
+        return true;
+    return config_file_read(path, apply_from_file, config, error);
 }
 
 static bool refuse_option(int found, const char *word, struct error *error) {
@@ -141,30 +188,46 @@ static bool refuse_option(int found, const char *word, struct error *error) {
     return FAIL(error, ERROR_BAD_PARAMETER, "unknown option '%s'", word);
 }
 
-bool config_parse(struct config *config, int argc, char **argv, struct error *error) {
+static bool apply_defaults(struct config *config, struct error *error) {
     cpu_set_t cores;
     *config = (struct config){
         .threads =
             sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1,
         .ipc_group = (gid_t)-1,
     };
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        if (settings[i].preset && !apply(config, &settings[i], settings[i].preset, error))
+            return false;
+    return true;
+}
+
+static bool apply_flags(struct config *config, int argc, char **argv, struct error *error) {
     struct option options[COUNT_OF(settings) + 1] = {0};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         options[i].name = settings[i].name;
         options[i].has_arg = settings[i].kind == FLAG ? no_argument : required_argument;
         options[i].val = FIRST_OPTION + (int)i;
-        if (settings[i].preset && !apply(config, &settings[i], settings[i].preset, error))
-            return false;
     }
+    optind = 0;
     for (int found = 0; (found = getopt_long(argc, argv, ":", options, NULL)) != -1;) {
         if (found < FIRST_OPTION)
             return refuse_option(found, argv[optind - 1], error);
         if (!apply(config, &settings[found - FIRST_OPTION], optarg, error))
             return false;
     }
-    if (optind < argc)
-        return FAIL(error, ERROR_BAD_PARAMETER, "unexpected argument '%s'", argv[optind]);
-    return check(config, error);
+    return optind == argc ||
+           FAIL(error, ERROR_BAD_PARAMETER, "unexpected argument '%s'", argv[optind]);
+}
+
+bool config_parse(struct config *config, int argc, char **argv, struct error *error) {
+    struct config flags = {0};
+    if (!apply_flags(&flags, argc, argv, error) || !apply_defaults(config, error) ||
+        (flags.file && !apply_file(config, flags.file, error)))
+        return false;
+    /* Addresses on the command line replace the file's, rather than add to them. */
+    if (flags.listen.count > 0)
+        config->listen = (struct address_list){0};
+    return apply_flags(config, argc, argv, error) && check(config, error);
 }
 
 void config_print_help(FILE *out) {

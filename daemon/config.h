@@ -27,16 +27,21 @@ struct config {
     bool use_all_gpus;
     uint64_t threads;
     uint64_t tile_size;
-    uint64_t idle_release_ms, drain_timeout_ms;
+    uint64_t idle_release_ms, hang_timeout_ms, drain_timeout_ms;
 
     uint64_t max_jobs;
     uint64_t user_memory, user_attached_memory, user_pinned_memory;
     gid_t ipc_group; /* (gid_t)-1 if there is none */
 
-    bool wants_help, wants_version;
+    const char *file;
+    bool wants_check, wants_help, wants_version;
+    struct kept_text *kept; /* the file's values */
 };
 
-/* Starts from the defaults. The strings stay those of `argv`. */
+/* The defaults, then the file, then the flags. It lasts as long as the program does. */
 bool config_parse(struct config *config, int argc, char **argv, struct error *error);
+
+/* Whether the daemon may listen on this address. */
+bool config_allows(const struct config *config, const char *address, struct error *error);
 
 void config_print_help(FILE *out);

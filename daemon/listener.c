@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "daemon/log.h"
@@ -90,6 +91,28 @@ bool listener_bind(struct listener *listener, const char *address, struct error 
     return listener->address.is_tcp ? bind_tcp(listener, error) : bind_unix(listener, error);
 }
 
+bool listener_inherit(struct listener *listener, int socket, struct error *error) {
+    *listener = (struct listener){.socket = socket};
+    struct sockaddr_storage address = {0};
+    socklen_t size = sizeof address;
+    if (sd_is_socket(socket, AF_UNSPEC, SOCK_STREAM, true) <= 0 ||
+        getsockname(socket, (struct sockaddr *)&address, &size) != 0)
+        return FAIL(error, ERROR_BAD_PARAMETER,
+                    "descriptor %d from systemd is not a listening stream socket", socket);
+    char host[INET6_ADDRSTRLEN] = "?";
+    char port[NI_MAXSERV] = "?";
+    if (address.ss_family == AF_UNIX) {
+        (void)snprintf(listener->name, sizeof listener->name, "unix:%.108s",
+                       ((struct sockaddr_un *)&address)->sun_path);
+    } else {
+        (void)getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
+                          NI_NUMERICHOST | NI_NUMERICSERV);
+        (void)snprintf(listener->name, sizeof listener->name,
+                       address.ss_family == AF_INET6 ? "tcp:[%s]:%s" : "tcp:%s:%s", host, port);
+    }
+    return true;
+}
+
 static void on_ready(uv_poll_t *poll, int status, int events);
 
 static void on_pause_over(uv_timer_t *timer) {
@@ -132,7 +155,7 @@ void listener_close(struct listener *listener) {
         uv_close((uv_handle_t *)&listener->poll, NULL);
         uv_close((uv_handle_t *)&listener->pause, NULL);
     }
-    if (!listener->address.is_tcp)
+    if (listener->address.local.sun_family == AF_UNIX)
         (void)unlink(listener->address.local.sun_path);
     close(listener->socket);
 }

@@ -54,6 +54,16 @@ static void on_abort(struct letter *letter) {
     visit_connections(CONTAINER_OF(letter, struct loop, abort), connection_abort);
 }
 
+static void on_ping(struct letter *letter) {
+    CONTAINER_OF(letter, struct loop, ping)->owes_pong = false;
+}
+
+bool loop_ping(struct loop *loop) {
+    bool has_answered = !atomic_exchange(&loop->owes_pong, true);
+    /* A loop that has drained is not stuck. */
+    return !mailbox_post(&loop->mailbox, &loop->ping) || has_answered;
+}
+
 void loop_drain(struct loop *loop) {
     mailbox_post(&loop->mailbox, &loop->drain);
 }
@@ -81,6 +91,7 @@ static void *run(void *context) {
 bool loop_start(struct loop *loop, struct error *error) {
     loop->drain.open = on_drain;
     loop->abort.open = on_abort;
+    loop->ping.open = on_ping;
     loop->slot.driver = &cpu_driver;
     if (!cpu_driver.equip(&loop->slot, FULL_SLOT_BYTES, error))
         return false;

@@ -21,7 +21,8 @@ struct loop {
     struct pace pace;
     uv_idle_t polling;
 
-    struct letter drain, abort;
+    struct letter drain, abort, ping;
+    atomic_bool owes_pong;
     /* Posted when the thread is about to end. */
     struct mailbox *farewell_to;
     struct letter farewell;
@@ -36,6 +37,9 @@ void loop_join(struct loop *loop);
 bool loop_adopt(struct loop *loop, int socket, struct peer peer);
 void loop_drain(struct loop *loop);
 void loop_abort(struct loop *loop);
+
+/* For any thread. Returns whether the loop has got round to the ping before this one. */
+bool loop_ping(struct loop *loop);
 
 void loop_note_small_job(struct loop *loop);
 

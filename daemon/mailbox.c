@@ -42,15 +42,17 @@ void mailbox_close(struct mailbox *mailbox) {
         uv_close((uv_handle_t *)&mailbox->bell, NULL);
 }
 
-void mailbox_post(struct mailbox *mailbox, struct letter *letter) {
+bool mailbox_post(struct mailbox *mailbox, struct letter *letter) {
     pthread_mutex_lock(&mailbox->lock);
-    if (!letter->is_posted && !mailbox->is_closed) {
+    bool is_open = !mailbox->is_closed;
+    if (is_open && !letter->is_posted) {
         letter->is_posted = true;
         TAILQ_INSERT_TAIL(&mailbox->letters, letter, link);
         /* Under the lock, or the loop could open the letter, finish, and be freed first. */
         uv_async_send(&mailbox->bell);
     }
     pthread_mutex_unlock(&mailbox->lock);
+    return is_open;
 }
 
 void mailbox_withdraw(struct mailbox *mailbox, struct letter *letter) {

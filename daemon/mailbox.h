@@ -27,7 +27,7 @@ int mailbox_init(struct mailbox *mailbox, uv_loop_t *loop);
 /* Later letters are dropped. */
 void mailbox_close(struct mailbox *mailbox);
 
-/* A letter that is still waiting is opened only once. */
-void mailbox_post(struct mailbox *mailbox, struct letter *letter);
+/* A letter that is still waiting is opened only once. False if the mailbox is closed. */
+bool mailbox_post(struct mailbox *mailbox, struct letter *letter);
 /* Call before freeing a letter that may be waiting. */
 void mailbox_withdraw(struct mailbox *mailbox, struct letter *letter);

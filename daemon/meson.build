@@ -1,7 +1,9 @@
+daemon_needs = [gpu, inih, libsystemd, libuv]
 daemon_lib = static_library(
   'daemon',
   'channel.c',
   'config.c',
+  'config_file.c',
   'connection.c',
   'crew.c',
   'delivery.c',
@@ -27,9 +29,10 @@ daemon_lib = static_library(
   'server.c',
   'upkeep.c',
   'user.c',
-  dependencies: [gpu, libuv],
+  'watch.c',
+  dependencies: daemon_needs,
   implicit_include_directories: false,
 )
-daemon = declare_dependency(link_with: daemon_lib, dependencies: [gpu, libuv])
+daemon = declare_dependency(link_with: daemon_lib, dependencies: daemon_needs)
 
 gpuchunkd = executable('gpuchunkd', 'main.c', dependencies: daemon, install: true)

@@ -40,6 +40,8 @@ int program_run(int argc, char **argv, const struct driver *gpu_driver) {
         puts("gpuchunkd " GPUCHUNK_VERSION);
         return EXIT_SUCCESS;
     }
+    if (config.wants_check)
+        return EXIT_SUCCESS;
     if (config.private_fd)
         log_mute();
     prepare_process();

@@ -2,12 +2,14 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "daemon/listener.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
 #include "daemon/upkeep.h"
+#include "daemon/watch.h"
 
 enum {
     LOOP_LIMIT = 8,
@@ -23,10 +25,11 @@ struct server {
     struct scheduler scheduler;
     struct user_list users;
     struct upkeep upkeep;
+    struct watch watch;
 
     uv_loop_t uv;
     struct mailbox mailbox;
-    struct listener listeners[LISTENER_LIMIT];
+    struct listener listeners[2 * LISTENER_LIMIT]; /* inherited, and its own */
     int listener_count;
     struct loop loops[LOOP_LIMIT];
     int loop_count, running_loops;
@@ -56,11 +59,13 @@ static void close_listeners(struct server *server) {
         listener_close(&server->listeners[--server->listener_count]);
 }
 
+static volatile sig_atomic_t has_faulted;
+
 static void exit_now(int signal) {
     (void)signal;
     static const char line[] = "gpuchunkd: exiting although a read or a GPU is still blocked\n";
     (void)!write(STDERR_FILENO, line, sizeof line - 1);
-    _exit(EXIT_SUCCESS);
+    _exit(has_faulted ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
 static void limit_the_wait(void) {
@@ -76,19 +81,40 @@ static void on_drain_timeout(uv_timer_t *timer) {
     limit_the_wait();
 }
 
+/* A private daemon's environment is its client's, and so is any service that it names. */
+static void notify(const struct server *server, const char *state) {
+    if (!server->config->private_fd)
+        (void)sd_notify(0, state);
+}
+
+static void drain(struct server *server) {
+    server->is_draining = true;
+    uv_timer_start(&server->drain_timer, on_drain_timeout, server->config->drain_timeout_ms, 0);
+    close_listeners(server);
+    for (int i = 0; i < server->loop_count; i++)
+        loop_drain(&server->loops[i]);
+    notify(server, "STOPPING=1");
+    log_line("draining");
+}
+
 /* A second signal ends the drain early. */
 static void on_signal(uv_signal_t *handle, int number) {
     (void)number;
     struct server *server = handle->data;
-    uv_timer_start(&server->drain_timer, on_drain_timeout,
-                   server->is_draining ? 0 : server->config->drain_timeout_ms, 0);
     if (server->is_draining)
+        uv_timer_start(&server->drain_timer, on_drain_timeout, 0, 0);
+    else
+        drain(server);
+}
+
+/* Nothing would restart a private daemon, so it goes on with the devices that are left. */
+static void on_fault(struct watch *watch) {
+    struct server *server = CONTAINER_OF(watch, struct server, watch);
+    if (server->is_draining || server->config->private_fd)
         return;
-    server->is_draining = true;
-    close_listeners(server);
-    for (int i = 0; i < server->loop_count; i++)
-        loop_drain(&server->loops[i]);
-    log_line("draining");
+    has_faulted = true;
+    log_line("a GPU has failed in a way that only a restart mends");
+    drain(server);
 }
 
 static void on_farewell(struct letter *letter) {
@@ -114,15 +140,23 @@ static bool start_loops(struct server *server, struct error *error) {
     return true;
 }
 
-static bool bind_listeners(struct server *server, struct error *error) {
+static bool open_listeners(struct server *server, struct error *error) {
     const struct config *config = server->config;
-    int wanted = config->private_fd ? 0 : (int)max_u64(1, (uint64_t)config->listen.count);
-    for (; server->listener_count < wanted; server->listener_count++) {
-        struct listener *listener = &server->listeners[server->listener_count];
-        if (!listener_bind(listener, config->listen.texts[server->listener_count], error))
+    if (config->private_fd)
+        return true;
+    int inherited = sd_listen_fds(true);
+    if (inherited < 0 || inherited > LISTENER_LIMIT)
+        return FAIL(error, ERROR_BAD_PARAMETER, "cannot take the sockets that systemd passes");
+    for (int i = 0; i == 0 || i < inherited + config->listen.count; i++) {
+        struct listener *listener = &server->listeners[i];
+        if (i < inherited ? !listener_inherit(listener, SD_LISTEN_FDS_START + i, error)
+                          : !listener_bind(listener, config->listen.texts[i - inherited], error))
             return false;
+        server->listener_count++;
         listener->on_client = on_client;
         listener->context = server;
+        if (!config_allows(config, listener->name, error))
+            return false;
     }
     return true;
 }
@@ -138,15 +172,22 @@ static bool start(struct server *server, struct error *error) {
         server->signals[i].data = server;
         uv_signal_start(&server->signals[i], on_signal, stop_signals[i]);
     }
-    if (!bind_listeners(server, error) || !start_loops(server, error))
+    if (!open_listeners(server, error) || !start_loops(server, error))
         return false;
     upkeep_start(&server->upkeep, &server->uv, &server->pool, server->config->idle_release_ms);
+    server->watch = (struct watch){.scheduler = &server->scheduler,
+                                   .loops = server->loops,
+                                   .loop_count = server->loop_count,
+                                   .hang_timeout_ms = server->config->hang_timeout_ms,
+                                   .on_fault = on_fault};
+    watch_start(&server->watch, &server->uv, !server->config->private_fd);
     if (server->config->private_fd)
         return adopt(server, (int)server->config->private_fd) ||
                FAIL(error, ERROR_BAD_PARAMETER, "the descriptor for --private is not a socket");
     pool_probe(&server->pool);
     for (int i = 0; i < server->listener_count; i++)
         listener_start(&server->listeners[i], &server->uv);
+    notify(server, "READY=1");
     return true;
 }
 
@@ -182,5 +223,5 @@ bool server_run(const struct config *config, const struct driver *gpu_driver, st
     }
     uv_run(&server.uv, UV_RUN_DEFAULT);
     finish(&server);
-    return true;
+    return !has_faulted || FAIL(error, ERROR_DEVICE_FAILED, "exiting after a GPU fault");
 }

@@ -4,5 +4,5 @@
 #include "daemon/config.h"
 #include "gpu/driver.h"
 
-/* Returns once the daemon has drained, or at once if it cannot start. */
+/* Returns once the daemon has drained, or at once if it cannot start. A GPU fault is a failure. */
 bool server_run(const struct config *config, const struct driver *gpu_driver, struct error *error);

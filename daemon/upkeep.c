@@ -6,14 +6,10 @@ enum {
     RETRY_MILLISECONDS = 60000
 };
 
-static uint64_t ago(uint64_t milliseconds) {
-    uint64_t now = device_clock();
-    return now - min_u64(now / 1000000, milliseconds) * 1000000;
-}
-
 static void maintain(struct errand *errand) {
     struct upkeep *upkeep = CONTAINER_OF(errand, struct upkeep, errand);
-    pool_maintain(upkeep->pool, ago(upkeep->idle_release_ms), ago(RETRY_MILLISECONDS));
+    pool_maintain(upkeep->pool, device_clock_ago(upkeep->idle_release_ms),
+                  device_clock_ago(RETRY_MILLISECONDS));
     malloc_trim(0);
     upkeep->is_running = false;
 }

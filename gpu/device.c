@@ -14,6 +14,11 @@ uint64_t device_clock(void) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+uint64_t device_clock_ago(uint64_t milliseconds) {
+    uint64_t now = device_clock();
+    return now - min_u64(now / 1000000, milliseconds) * 1000000;
+}
+
 bool device_init(struct device *device, const struct driver *driver, int number, int slot_count) {
     *device = (struct device){
         .driver = driver,

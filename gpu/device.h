@@ -36,6 +36,7 @@ struct device {
 
 /* Nanoseconds on the monotonic clock. */
 uint64_t device_clock(void);
+uint64_t device_clock_ago(uint64_t milliseconds);
 
 bool device_init(struct device *device, const struct driver *driver, int number, int slot_count);
 void device_done(struct device *device);

@@ -48,6 +48,8 @@ struct driver {
 
     /* Waits until a failed tile no longer reads its input. */
     void (*settle)(struct slot *slot);
+    /* Whether there has been an error that only a new process recovers from. Never blocks. */
+    bool (*is_lost)(void);
     bool (*list)(struct gpu_facts gpus[GPU_LIMIT], int *count, struct error *error);
     /* Makes a context, and checks that this build has code for the GPU. */
     bool (*open)(int gpu, struct error *error);

@@ -9,7 +9,7 @@
 #include "gpu/pipeline.h"
 #include "protocol/placement.h"
 
-static bool check_device_list(const char *list, struct error *error) {
+bool pool_check_devices(const char *list, struct error *error) {
     if (strcmp(list, "all") == 0 || strcmp(list, "none") == 0)
         return true;
     for (const char *word = list;; word++) {
@@ -38,7 +38,7 @@ static bool list_has(const char *list, const char *wanted) {
 
 bool pool_init(struct pool *pool, const struct pool_options *options, struct error *error) {
     *pool = (struct pool){.options = *options, .probing = PTHREAD_MUTEX_INITIALIZER};
-    if (!check_device_list(options->devices, error))
+    if (!pool_check_devices(options->devices, error))
         return false;
     if (!device_init(&pool->cpu, &cpu_driver, PLACE_CPU, options->threads))
         return FAIL_NO_MEMORY(error);

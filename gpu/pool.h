@@ -25,6 +25,9 @@ struct pool {
     struct error why_none; /* if there is no GPU */
 };
 
+/* Checks the form of `devices`. */
+bool pool_check_devices(const char *list, struct error *error);
+
 /* Does not touch the driver. */
 bool pool_init(struct pool *pool, const struct pool_options *options, struct error *error);
 void pool_done(struct pool *pool);

@@ -88,8 +88,7 @@ static bool add_share(struct job *job, struct assignment *assignment, struct til
     if (block && !share) {
         struct error error;
         (void)FAIL_NO_MEMORY(&error);
-        queue_fail(job, &error);
-        job->wake(job);
+        queue_fail_and_wake(job, &error);
     }
     if (!share)
         return false;
@@ -218,4 +217,9 @@ void queue_fail(struct job *job, const struct error *error) {
     job->error = *error;
     queue_abandon(job, TAILQ_FIRST(&job->shares));
     queue_update(job);
+}
+
+void queue_fail_and_wake(struct job *job, const struct error *error) {
+    queue_fail(job, error);
+    job->wake(job);
 }

@@ -30,3 +30,4 @@ void queue_remove_share(struct share *share);
 /* Gives up a share and all after it. */
 void queue_abandon(struct job *job, struct share *first);
 void queue_fail(struct job *job, const struct error *error);
+void queue_fail_and_wake(struct job *job, const struct error *error);

@@ -24,6 +24,29 @@ void scheduler_done(struct scheduler *scheduler) {
         workers_join(&scheduler->lanes[i]);
 }
 
+struct hangs scheduler_fail_hung(struct scheduler *scheduler, uint64_t timeout_ms) {
+    struct hangs hangs = {0};
+    struct error error = {ERROR_DEVICE_FAILED,
+                          "the device has hung: a tile took longer than hang-timeout"};
+    uint64_t cutoff = device_clock_ago(timeout_ms);
+    pthread_mutex_lock(&scheduler->lock);
+    for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++) {
+        if (!workers_are_late(lane, cutoff))
+            continue;
+        if (lane->device == &scheduler->pool->cpu) {
+            hangs.on_cpu = true;
+            continue;
+        }
+        hangs.on_gpu = true;
+        pool_drop(scheduler->pool, lane->device, &error);
+        workers_fail_jobs(lane, &error);
+        while (!TAILQ_EMPTY(&lane->flows))
+            queue_fail_and_wake(TAILQ_FIRST(&TAILQ_FIRST(&lane->flows)->jobs), &error);
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+    return hangs;
+}
+
 void customer_init(struct customer *customer, struct scheduler *scheduler) {
     *customer = (struct customer){.scheduler = scheduler};
     for (int i = 0; i < LANE_COUNT; i++) {

@@ -112,6 +112,14 @@ void scheduler_init(struct scheduler *scheduler, struct pool *pool);
 /* Every job must be over. */
 void scheduler_done(struct scheduler *scheduler);
 
+struct hangs {
+    bool on_gpu, on_cpu;
+};
+
+/* Finds the devices that have been at one tile for too long. Such a GPU leaves the pool, and its
+ * running and queued jobs fail as retryable. */
+struct hangs scheduler_fail_hung(struct scheduler *scheduler, uint64_t timeout_ms);
+
 void customer_init(struct customer *customer, struct scheduler *scheduler);
 
 void job_init(struct job *job, struct customer *customer, const struct recipe *recipe,

@@ -15,6 +15,8 @@ struct worker {
     struct lane *lane;
     struct bench bench;
     pthread_t thread;
+    const struct assignment *assignment; /* while it runs one */
+    uint64_t started_at;
 };
 
 /* What came of a tile. */
@@ -198,9 +200,12 @@ static void *work(void *context) {
         if (assignment.shares[0]->job->is_small)
             pace_note_small_job(&worker->lane->pace, scheduler->pool);
         struct outcome outcome = {0};
+        worker->assignment = &assignment;
+        worker->started_at = device_clock();
         pthread_mutex_unlock(&scheduler->lock);
         run_on_device(worker, &assignment, &outcome);
         pthread_mutex_lock(&scheduler->lock);
+        worker->assignment = NULL;
         for (int i = 0; i < assignment.share_count; i++) {
             struct job *job = assignment.shares[i]->job;
             settle_share(assignment.shares[i], &assignment.tile, outcome.pieces[i], &outcome.error);
@@ -241,4 +246,19 @@ void workers_join(struct lane *lane) {
         free(lane->workers[i].bench.segments);
     }
     free(lane->workers);
+}
+
+bool workers_are_late(const struct lane *lane, uint64_t cutoff) {
+    for (int i = 0; i < lane->worker_count; i++)
+        if (lane->workers[i].assignment && lane->workers[i].started_at < cutoff)
+            return true;
+    return false;
+}
+
+void workers_fail_jobs(const struct lane *lane, const struct error *error) {
+    for (int i = 0; i < lane->worker_count; i++) {
+        const struct assignment *assignment = lane->workers[i].assignment;
+        for (int k = 0; assignment && k < assignment->share_count; k++)
+            queue_fail_and_wake(assignment->shares[k]->job, error);
+    }
 }

@@ -119,6 +119,7 @@ const struct driver cuda_driver = {
     .strip = strip,
     .upload = cuda_upload,
     .settle = settle,
+    .is_lost = cuda_is_lost,
     .list = list,
     .open = open_gpu,
     .free_memory = free_memory,

@@ -48,3 +48,5 @@ foreach name : unit_tests
     timeout: 120,
   )
 endforeach
+
+executable('gpuchunkd-scripted', 'scripted_daemon.c', link_with: unit_support, dependencies: unit_needs)

@@ -1,6 +1,7 @@
 #include "tests/unit/script.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -148,6 +149,16 @@ static void unimport(const struct import *memory) {
     unpin(memory->gpu, memory->address);
 }
 
+static atomic_bool is_lost;
+
+static bool tell_if_lost(void) {
+    return is_lost;
+}
+
+void script_lose(void) {
+    is_lost = true;
+}
+
 const struct driver scripted_driver = {
     .backend = BACKEND_CPU,
     .host_tile_bytes = 8 * MIB,
@@ -155,6 +166,7 @@ const struct driver scripted_driver = {
     .equip = equip,
     .strip = strip,
     .upload = upload,
+    .is_lost = tell_if_lost,
     .list = list,
     .open = open_gpu,
     .free_memory = free_memory,

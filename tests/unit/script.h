@@ -39,6 +39,9 @@ int script_calls(int gpu, enum call call);
 /* That one call fails, with "scripted failure". */
 void script_fail(int gpu, enum call call, int number, enum error_code code);
 
+/* As after a sticky error, for the rest of the process. */
+void script_lose(void);
+
 /* While the gate is closed, a call waits until it is let through by its number. */
 void script_close_gate(int gpu, enum call call);
 void script_open_gate(int gpu, enum call call);

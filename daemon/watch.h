@@ -1,0 +1,19 @@
+/* Notices what only a restart mends, and feeds systemd's watchdog while all is well. */
+#pragma once
+
+#include "daemon/loop.h"
+
+struct watch {
+    struct scheduler *scheduler;
+    struct loop *loops;
+    int loop_count;
+    uint64_t hang_timeout_ms;
+    /* A GPU has hung, or CUDA has had an error that it never forgets. Called at each look. */
+    void (*on_fault)(struct watch *watch);
+
+    uv_timer_t timer;
+    bool has_watchdog, is_starving;
+};
+
+/* The caller has set the first group of fields. */
+void watch_start(struct watch *watch, uv_loop_t *loop, bool is_service);

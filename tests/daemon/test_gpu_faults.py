@@ -1,0 +1,53 @@
+"""What the daemon does when a scripted GPU fails."""
+
+import os
+
+import pytest
+
+from support.oracle import series, window_ends
+
+SAMPLES = series(300_000)
+
+
+@pytest.fixture
+def faulty(start_daemon):
+    def start(fault, *flags):
+        env = {**os.environ, "FAULT": fault}
+        return start_daemon(*flags, program="gpuchunkd-scripted", env=env)
+
+    return start
+
+
+def assert_retryable(reply, words):
+    reply.assert_failed("device_failed", words)
+    assert reply.done["retryable"]
+
+
+def test_a_passing_failure_leaves_the_daemon_serving(faulty, connect):
+    wire = connect(faulty("passing").local)
+    assert_retryable(wire.run(SAMPLES), "scripted failure")
+    assert wire.run(SAMPLES).ends() == window_ends(SAMPLES)
+    assert not wire.ask("devices").of_op("device")[0]["valid"]
+
+
+def test_a_sticky_error_drains_the_daemon_and_fails_it(faulty, connect):
+    daemon = faulty("sticky")
+    daemon.expected_status = 1
+    wire = connect(daemon.local)
+    on_cpu = wire.start(SAMPLES, device="cpu", more=True)
+    assert_retryable(wire.run(SAMPLES), "scripted failure")
+    daemon.wait_for_log("only a restart mends\n.*draining")
+    wire.write(on_cpu)
+    assert wire.finish(on_cpu).ends() == window_ends(SAMPLES)
+    assert daemon.wait() == 1
+
+
+def test_a_hang_fails_running_and_queued_jobs_and_then_the_daemon(faulty, connect, memfd):
+    daemon = faulty("hang", "--hang-timeout", "1s", "--drain-timeout", "100ms")
+    daemon.expected_status, daemon.may_give_up = 1, True
+    wire = connect(daemon.local)
+    region = wire.attach(memfd(SAMPLES), SAMPLES.nbytes)
+    for job in [wire.start(region=region, size=SAMPLES.nbytes) for _ in range(20)]:
+        assert_retryable(wire.finish(job), "hung")
+    daemon.wait_for_log("gpu:0 is dropped: the device has hung")
+    assert daemon.wait() == 1
