@@ -45,7 +45,6 @@ static void visit_connections(struct loop *loop, void (*visit)(struct connection
 
 static void on_drain(struct letter *letter) {
     struct loop *loop = CONTAINER_OF(letter, struct loop, drain);
-    loop->is_draining = true;
     visit_connections(loop, connection_attend);
     end_if_drained(loop);
 }
@@ -65,6 +64,7 @@ bool loop_ping(struct loop *loop) {
 }
 
 void loop_drain(struct loop *loop) {
+    loop->is_draining = true;
     mailbox_post(&loop->mailbox, &loop->drain);
 }
 

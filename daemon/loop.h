@@ -13,7 +13,7 @@ struct loop {
     pthread_t thread;
     LIST_HEAD(, connection) connections;
     atomic_int load; /* connections, counting those still in the mailbox */
-    bool is_draining;
+    atomic_bool is_draining;
 
     /* Where tiny jobs run. */
     struct slot slot;
