@@ -120,6 +120,7 @@ static void on_fault(struct watch *watch) {
 static void on_farewell(struct letter *letter) {
     struct loop *loop = CONTAINER_OF(letter, struct loop, farewell);
     struct server *server = CONTAINER_OF(loop->farewell_to, struct server, mailbox);
+    loop_join(loop);
     if (--server->running_loops == 0)
         uv_stop(&server->uv);
 }
@@ -193,8 +194,6 @@ static bool start(struct server *server, struct error *error) {
 
 static void finish(struct server *server) {
     limit_the_wait();
-    for (int i = 0; i < server->loop_count; i++)
-        loop_join(&server->loops[i]);
     upkeep_stop(&server->upkeep);
     users_done(&server->users);
     scheduler_done(&server->scheduler);
