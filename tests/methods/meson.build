@@ -2,6 +2,7 @@ method_cases = declare_dependency(
   link_with: static_library(
     'method-cases',
     'cases.c',
+    'numbers.c',
     'runner.c',
     'series.c',
     'statistics.c',

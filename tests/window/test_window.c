@@ -1,10 +1,8 @@
 /* `window` on both back ends, against the oracle. */
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "tests/methods/cases.h"
-#include "tests/methods/statistics.h"
+#include "tests/methods/numbers.h"
 #include "tests/window/oracle.h"
 
 enum {
@@ -81,43 +79,13 @@ static void batches(uint64_t *state, struct trial *trial, uint64_t *lengths) {
 static void draw_params(uint64_t *state, struct window_params *params) {
     params->threshold =
         PICK(state, 0.1, 0.1, 0.5, 0.5, 0.5, 0.25, 1. / 3, 0.9, 1e-3, 1e-42, 5e-324, 1 - 0x1p-53);
-    params->lengths = (struct length_limits){1, LENGTH_LIMIT};
+    params->lengths = draw_length_limits(state);
     params->stats = random_below(state, 3) == 0;
-    if (random_below(state, 4) == 0)
-        params->lengths.min = 1 + random_below(state, (uint64_t)PICK(state, 4, 100, 5000));
-    if (random_below(state, 5) == 0)
-        params->lengths.max =
-            params->lengths.min + random_below(state, (uint64_t)PICK(state, 2, 100, 5000));
 }
 
-static void check(struct trial *trial, const struct series *series, enum shape shape,
-                  uint64_t number) {
-    uint64_t *expected = malloc((series->length + 1) * sizeof *expected);
-    uint64_t *found = malloc((series->length + 1) * sizeof *found);
-    const struct window_params *params = &trial->recipe.params.window;
-    uint64_t count = 0;
-    for (uint64_t i = 0, start = 0; i < trial->item_count; start += trial->lengths[i++])
-        for (uint64_t left =
-                 oracle_window(series->values + start, trial->lengths[i], params, expected + count);
-             left > 0; left--)
-            expected[count++] += start;
-
-    statistics_expect(trial, series);
-    uint64_t found_count = runner_run(trial, found);
-    uint64_t same = trial->form == CUTS_COUNT ? count : 0;
-    while (same < min_u64(count, found_count) && found[same] == expected[same])
-        same++;
-    uint64_t wanted = same < count ? expected[same] : 0;
-    if (same == count && found_count == count)
-        statistics_check(trial, series, expected, count);
-    free(expected);
-    free(found);
-    if (same < count || found_count != count)
-        fail_msg("case %" PRIu64 " (%s, shape %d, venue %d, window %" PRIu64 ", threshold %g, "
-                 "length %" PRIu64 ", tile %" PRIu64 "): %" PRIu64 " chunks, not %" PRIu64
-                 "; they differ by end %" PRIu64,
-                 number, dtype_name(trial->recipe.dtype), shape, trial->venue, params->window,
-                 params->threshold, series->length, trial->tile, found_count, count, wanted);
+static uint64_t ask_oracle(const double *x, uint64_t length, const union params *params,
+                           uint64_t *ends) {
+    return oracle_window(x, length, &params->window, ends);
 }
 
 static void check_case(uint64_t *state, uint64_t number, struct trial *trial, const void *sizing) {
@@ -131,10 +99,7 @@ static void check_case(uint64_t *state, uint64_t number, struct trial *trial, co
     for (uint64_t item = 0; item < trial->item_count; item++)
         total += lengths[item];
     struct series series = series_new(state, &trial->recipe, shape, total);
-    trial->data = series.elements;
-    trial->lengths = lengths;
-    check(trial, &series, shape, number);
-    trial->lengths = NULL;
+    check_against(ask_oracle, *trial, &series, lengths, number);
     series_free(&series);
 }
 
