@@ -8,6 +8,7 @@ gpu_sources = files(
   'plan.c',
   'pool.c',
   'seat.c',
+  'shift/cpu.c',
   'stages.c',
   'stats/cpu.c',
   'stats/stats.c',
@@ -16,6 +17,7 @@ gpu_sources = files(
   'window/cpu_ties.c',
 )
 vector_sources = files(
+  'shift/cpu_span.c',
   'stats/cpu_sums.c',
   'window/cpu_span.c',
 )
@@ -25,11 +27,14 @@ cuda_host_sources = files(
   'cuda/import.c',
   'cuda/transfer.c',
   'marks/collect.c',
+  'shift/cuda.c',
   'stats/cuda.c',
   'window/cuda.c',
 )
 kernel_sources = [
   'marks/kernels.cu',
+  'shift/claims.cu',
+  'shift/marks.cu',
   'stats/kernels.cu',
   'window/mark.cu',
   'window/summaries.cu',
@@ -49,7 +54,8 @@ foreach name, flags : instruction_sets
   vector_libs += static_library(
     name,
     vector_sources,
-    c_args: flags + ['-DISA_SUFFIX=' + name],
+    # No result changes if branches that might raise a floating-point flag become selections.
+    c_args: flags + ['-DISA_SUFFIX=' + name, '-fno-trapping-math'],
     dependencies: protocol,
   )
 endforeach

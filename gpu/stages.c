@@ -1,5 +1,6 @@
 #include "gpu/stages.h"
 
+#include "gpu/shift/shift.h"
 #include "gpu/window/window.h"
 
 #ifdef HAVE_CUDA
@@ -10,6 +11,7 @@
 
 static const struct method_stages table[METHOD_COUNT] = {
     [METHOD_WINDOW] = {window_traits, {&window_on_cpu, ON_CUDA(window_on_cuda)}},
+    [METHOD_SHIFT] = {shift_traits, {&shift_on_cpu, ON_CUDA(shift_on_cuda)}},
 };
 
 struct traits traits_of(const struct recipe *recipe) {

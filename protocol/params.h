@@ -14,6 +14,7 @@ enum {
 
 enum method_id {
     METHOD_WINDOW,
+    METHOD_SHIFT,
     METHOD_COUNT,
 };
 
@@ -28,8 +29,20 @@ struct window_params {
     uint64_t stats;
 };
 
+enum {
+    SHIFT_WINDOW_LIMIT = 1024
+};
+
+struct shift_params {
+    double threshold;
+    uint64_t min_window, max_window;
+    struct length_limits lengths;
+    uint64_t stats;
+};
+
 union params {
     struct window_params window;
+    struct shift_params shift;
 };
 
 /* All that decides the cuts, besides the data. */

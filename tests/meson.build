@@ -6,6 +6,7 @@ endif
 subdir('client')
 subdir('methods')
 subdir('window')
+subdir('shift')
 subdir('bench')
 subdir('unit')
 

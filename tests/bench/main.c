@@ -11,6 +11,7 @@
 
 static const struct subject *const subjects[] = {
     &window_subject,
+    &shift_subject,
 };
 
 static char **wanted;

@@ -5,6 +5,7 @@ bench_sources = files(
   'rows_host.c',
   'rows_small.c',
   'service.c',
+  'shift.c',
   'sockets.c',
   'task.c',
   'window.c',
@@ -14,6 +15,6 @@ bench_sources += have_cuda ? compile_kernel.process('gpu.cu') : files('no_gpu.c'
 executable(
   'gpuchunk-benchmark',
   bench_sources,
-  link_with: window_oracle,
+  link_with: [shift_oracle, window_oracle],
   dependencies: [gpuchunk_dep, protocol, cuda_runtime, dependency('openmp', required: false)],
 )
