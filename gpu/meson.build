@@ -1,7 +1,12 @@
 gpu_sources = files(
+  'cdc/cpu.c',
+  'cdc/cpu_scan.c',
+  'cdc/format.c',
   'cpu/driver.c',
   'cpu/isa.c',
   'device.c',
+  'digest/cpu.c',
+  'fastcdc/fastcdc.c',
   'marks/select.c',
   'piece.c',
   'pipeline.c',
@@ -15,13 +20,17 @@ gpu_sources = files(
   'tiler.c',
   'window/cpu.c',
   'window/cpu_ties.c',
+  'xet/tree.c',
+  'xet/xet.c',
 )
 vector_sources = files(
+  'digest/lanes.c',
   'shift/cpu_span.c',
   'stats/cpu_sums.c',
   'window/cpu_span.c',
 )
 cuda_host_sources = files(
+  'cdc/cuda.c',
   'cuda/check.c',
   'cuda/driver.c',
   'cuda/import.c',
@@ -32,6 +41,9 @@ cuda_host_sources = files(
   'window/cuda.c',
 )
 kernel_sources = [
+  'cdc/scan.cu',
+  'cdc/select.cu',
+  'digest/kernels.cu',
   'marks/kernels.cu',
   'shift/claims.cu',
   'shift/marks.cu',
@@ -70,6 +82,6 @@ else
   gpu_sources += files('cuda/absent.c')
 endif
 
-gpu_needs = [protocol, threads, libm, cuda_runtime]
+gpu_needs = [protocol, threads, libm, libcrypto, cuda_runtime]
 gpu_lib = static_library('gpu', gpu_sources, link_with: vector_libs, dependencies: gpu_needs)
 gpu = declare_dependency(link_with: gpu_lib, dependencies: gpu_needs)

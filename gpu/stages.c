@@ -1,7 +1,9 @@
 #include "gpu/stages.h"
 
+#include "gpu/fastcdc/fastcdc.h"
 #include "gpu/shift/shift.h"
 #include "gpu/window/window.h"
+#include "gpu/xet/xet.h"
 
 #ifdef HAVE_CUDA
 #define ON_CUDA(stages) &(stages)
@@ -12,6 +14,8 @@
 static const struct method_stages table[METHOD_COUNT] = {
     [METHOD_WINDOW] = {window_traits, {&window_on_cpu, ON_CUDA(window_on_cuda)}},
     [METHOD_SHIFT] = {shift_traits, {&shift_on_cpu, ON_CUDA(shift_on_cuda)}},
+    [METHOD_FASTCDC] = {fastcdc_traits, {&fastcdc_on_cpu, ON_CUDA(fastcdc_on_cuda)}},
+    [METHOD_XET] = {xet_traits, {&xet_on_cpu, ON_CUDA(xet_on_cuda)}},
 };
 
 struct traits traits_of(const struct recipe *recipe) {

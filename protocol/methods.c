@@ -16,11 +16,15 @@
 /* The first word is the default. */
 #define CHOICE(field, words) PARAM_CHOICE, offsetof(union params, field), {0}, {0}, {0}, words,
 
+static bool check_order(const char *low_name, uint64_t low, const char *high_name, uint64_t high,
+                        struct error *error) {
+    return low <= high ||
+           FAIL(error, ERROR_BAD_PARAMETER, "%s (%" PRIu64 ") must not exceed %s (%" PRIu64 ")",
+                low_name, low, high_name, high);
+}
+
 static bool check_lengths(const struct length_limits *lengths, struct error *error) {
-    if (lengths->min <= lengths->max)
-        return true;
-    return FAIL(error, ERROR_BAD_PARAMETER, "min (%" PRIu64 ") must not exceed max (%" PRIu64 ")",
-                lengths->min, lengths->max);
+    return check_order("min", lengths->min, "max", lengths->max, error);
 }
 
 static struct columns statistics_if(bool is_wanted) {
@@ -87,9 +91,48 @@ static struct columns shift_columns(const union params *params) {
     return statistics_if(params->shift.stats);
 }
 
+static const char *const digest_names[] = {
+    [DIGEST_BLAKE3] = "blake3", [DIGEST_SHA256] = "sha256", [DIGEST_NONE] = "none", NULL};
+
+static const struct param fastcdc_params[] = {
+    {"min", "shortest chunk, in bytes", INTEGER(fastcdc.min, 64, MIB, 16 * KIB)},
+    {"avg", "the length that chunks aim for", INTEGER(fastcdc.avg, 256, 4 * MIB, 64 * KIB)},
+    {"max", "longest chunk, in bytes", INTEGER(fastcdc.max, KIB, 16 * MIB, 256 * KIB)},
+    {"level", "how tightly lengths gather about avg", INTEGER(fastcdc.level, 0, 3, 1)},
+    {"seed", "changes the gear table, and so the cuts", INTEGER(fastcdc.seed, 0, UINT64_MAX, 0)},
+    {"digest", "each chunk's hash", CHOICE(fastcdc.digest, digest_names)},
+};
+
+static bool check_fastcdc(const union params *params, struct error *error) {
+    const struct fastcdc_params *sizes = &params->fastcdc;
+    return check_order("min", sizes->min, "avg", sizes->avg, error) &&
+           check_order("avg", sizes->avg, "max", sizes->max, error);
+}
+
+static struct columns fastcdc_columns(const union params *params) {
+    static const struct column digest = {"digest", COLUMN_DIGEST, 32, false};
+    return (struct columns){&digest, params->fastcdc.digest != DIGEST_NONE};
+}
+
+static bool check_nothing(const union params *params, struct error *error) {
+    (void)params, (void)error;
+    return true;
+}
+
+static struct columns xet_columns(const union params *params) {
+    static const struct column columns[] = {{"digest", COLUMN_XET_HASH, 32, false},
+                                            {"file_hash", COLUMN_XET_HASH, 32, true}};
+    (void)params;
+    return (struct columns){columns, COUNT_OF(columns)};
+}
+
 const struct method methods[METHOD_COUNT] = {
     [METHOD_WINDOW] = {"window", "cut a series where a jump opens a volatile window", INPUT_NUMBERS,
                        window_params, COUNT_OF(window_params), check_window, window_columns},
     [METHOD_SHIFT] = {"shift", "cut a series where its level or spread changes", INPUT_NUMBERS,
                       shift_params, COUNT_OF(shift_params), check_shift, shift_columns},
+    [METHOD_FASTCDC] = {"fastcdc", "cut bytes by content, as FastCDC 2020 does", INPUT_BYTES,
+                        fastcdc_params, COUNT_OF(fastcdc_params), check_fastcdc, fastcdc_columns},
+    [METHOD_XET] = {"xet", "cut and hash bytes as Hugging Face's Xet storage does", INPUT_BYTES,
+                    NULL, 0, check_nothing, xet_columns},
 };

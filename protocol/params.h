@@ -15,6 +15,8 @@ enum {
 enum method_id {
     METHOD_WINDOW,
     METHOD_SHIFT,
+    METHOD_FASTCDC,
+    METHOD_XET,
     METHOD_COUNT,
 };
 
@@ -40,9 +42,22 @@ struct shift_params {
     uint64_t stats;
 };
 
+enum digest_kind {
+    DIGEST_BLAKE3,
+    DIGEST_SHA256,
+    DIGEST_NONE,
+};
+
+struct fastcdc_params {
+    uint64_t min, avg, max;
+    uint64_t level, seed;
+    uint64_t digest; /* an enum digest_kind */
+};
+
 union params {
     struct window_params window;
     struct shift_params shift;
+    struct fastcdc_params fastcdc;
 };
 
 /* All that decides the cuts, besides the data. */

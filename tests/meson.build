@@ -5,6 +5,7 @@ endif
 
 subdir('client')
 subdir('methods')
+subdir('cdc')
 subdir('window')
 subdir('shift')
 subdir('bench')
