@@ -37,8 +37,10 @@ struct blake3_key {
             0x5be0cd19                                                                             \
     }
 
-#ifdef __CUDACC__
+#if defined(__CUDA_ARCH__)
 #define UNROLLED _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLLED
 #else
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif

@@ -67,6 +67,7 @@ struct subject {
 };
 
 extern const struct subject window_subject;
+extern const struct subject fastcdc_subject, xet_subject;
 extern const struct subject shift_subject;
 
 struct task {

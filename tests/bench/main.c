@@ -12,6 +12,8 @@
 static const struct subject *const subjects[] = {
     &window_subject,
     &shift_subject,
+    &fastcdc_subject,
+    &xet_subject,
 };
 
 static char **wanted;

@@ -1,4 +1,5 @@
 bench_sources = files(
+  'cdc.c',
   'main.c',
   'row_memory.c',
   'rows_cpu.c',
@@ -15,6 +16,6 @@ bench_sources += have_cuda ? compile_kernel.process('gpu.cu') : files('no_gpu.c'
 executable(
   'gpuchunk-benchmark',
   bench_sources,
-  link_with: [shift_oracle, window_oracle],
+  link_with: [cdc_oracle, shift_oracle, window_oracle],
   dependencies: [gpuchunk_dep, protocol, cuda_runtime, dependency('openmp', required: false)],
 )
