@@ -11,7 +11,9 @@
 /* Each block that is not read yet keeps one thread busy. */
 enum {
     GPU_BLOCKS = 24,
-    CPU_BLOCKS = 32
+    CPU_BLOCKS = 32,
+    /* A long context makes for large blocks, and so for fewer. */
+    READ_AHEAD_BYTES = 256 << 20,
 };
 
 static const char *kind_of(mode_t mode) {
@@ -75,7 +77,9 @@ bool input_read_ahead(struct input *input, struct error *error) {
     int most =
         is_cpu ? (int)min_u64(CPU_BLOCKS, 2 + 2 * (uint64_t)input->device->slot_count) : GPU_BLOCKS;
     uint64_t overlap = tiler_overlap(&input->job->tiler);
-    uint64_t capacity = max_u64(is_cpu ? MIB : STAGING_BLOCK_BYTES, 4 * overlap);
+    uint64_t usual = min_u64(STAGING_BLOCK_BYTES, is_cpu ? max_u64(MIB, 8 * overlap) : UINT64_MAX);
+    uint64_t capacity = max_u64(usual, 4 * overlap);
+    most = (int)min_u64((uint64_t)most, max_u64(2, READ_AHEAD_BYTES / capacity));
     error->code = ERROR_NONE;
     while (input->received < input->size && input->held_blocks < most) {
         uint64_t start = input->received ? input->received - overlap : 0;

@@ -107,7 +107,7 @@ bool device_drop(struct device *device, const struct error *why, bool is_verdict
     return was_valid;
 }
 
-bool device_slot_bytes(struct device *device, uint64_t least, uint64_t *slot_bytes,
+bool device_slot_bytes(struct device *device, uint64_t wanted, uint64_t *slot_bytes,
                        uint64_t *free_bytes, struct error *error) {
     if (!device->driver->free_memory(device->number, free_bytes, error))
         return false;
@@ -116,8 +116,8 @@ bool device_slot_bytes(struct device *device, uint64_t least, uint64_t *slot_byt
     uint64_t own = device->is_equipped ? device_pool_bytes(device, present) : 0;
     pthread_mutex_unlock(&device->lock);
     uint64_t affordable = (*free_bytes + own) / 2 / (uint64_t)device->slot_count;
-    affordable = min_u64(FULL_SLOT_BYTES, affordable - affordable % (64 * KIB));
-    *slot_bytes = present >= least ? present : max_u64(present, affordable);
+    affordable = min_u64(max_u64(FULL_SLOT_BYTES, wanted), affordable - affordable % (64 * KIB));
+    *slot_bytes = present >= wanted ? present : max_u64(present, affordable);
     return true;
 }
 

@@ -48,9 +48,9 @@ bool device_drop(struct device *device, const struct error *why, bool is_verdict
 /* If not, the error has this code and says why. */
 bool device_is_valid(struct device *device, enum error_code code, struct error *error);
 
-/* The size that the slots have, or if that is under `least`, the size that they could have if
+/* The size that the slots have, or if that is under `wanted`, the size that they could have if
  * allocated now. Asks the driver. */
-bool device_slot_bytes(struct device *device, uint64_t least, uint64_t *slot_bytes,
+bool device_slot_bytes(struct device *device, uint64_t wanted, uint64_t *slot_bytes,
                        uint64_t *free_bytes, struct error *error);
 
 /* Keeps the slots' memory until device_let_go, allocating it if need be: at the size that is

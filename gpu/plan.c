@@ -6,6 +6,8 @@ enum {
     OVERHEAD_SHARE = 16,
     /* A tile is at least this many times its context, which it reads in vain. */
     CONTEXT_RATIO = 8,
+    /* Slots grow beyond the usual size only as far as this ratio. */
+    WANTED_CONTEXT_RATIO = 3,
 };
 
 static struct footprint full_footprint(const struct driver *driver, struct workload work) {
@@ -22,14 +24,25 @@ static struct footprint full_footprint(const struct driver *driver, struct workl
     return footprint;
 }
 
-static uint64_t least_bytes(struct memory_cost cost) {
-    uint64_t usable = cost.fixed_bytes + LEAST_TILE / 8 * cost.bits_per_element;
+static uint64_t slot_bytes_for(struct memory_cost cost, uint64_t positions) {
+    uint64_t usable = cost.fixed_bytes + positions / 8 * cost.bits_per_element;
     return round_up(divide_up(usable, OVERHEAD_SHARE - 2) * OVERHEAD_SHARE, 128 * KIB);
 }
 
-uint64_t plan_least_slot(const struct driver *driver, struct workload work) {
+static uint64_t slot_for(const struct driver *driver, struct workload work, uint64_t positions) {
     struct footprint footprint = full_footprint(driver, work);
-    return max_u64(least_bytes(footprint.device), least_bytes(footprint.host));
+    return max_u64(slot_bytes_for(footprint.device, positions),
+                   slot_bytes_for(footprint.host, positions));
+}
+
+uint64_t plan_least_slot(const struct driver *driver, struct workload work) {
+    return slot_for(driver, work, LEAST_TILE);
+}
+
+uint64_t plan_wanted_slot(const struct driver *driver, struct workload work) {
+    struct traits traits = traits_of(work.recipe);
+    uint64_t roomy = slot_for(driver, work, WANTED_CONTEXT_RATIO * (traits.behind + traits.ahead));
+    return !work.is_on_device && roomy > FULL_SLOT_BYTES ? roomy : plan_least_slot(driver, work);
 }
 
 static uint64_t fitting_elements(struct memory_cost cost, uint64_t slot_bytes) {

@@ -30,6 +30,9 @@ static const char *why_cpu(const struct pool *pool, const struct demand *demand)
         (demand->bytes == SIZE_UNKNOWN ||
          cpu_nanoseconds(demand) / pool->options.threads < GPU_START_NANOSECONDS))
         return "the job is too small to repay starting CUDA";
+    struct traits traits = traits_of(demand->work.recipe);
+    if (traits.cpu_nanoseconds / pool->options.threads < traits.gpu_nanoseconds)
+        return "the CPU's cores are faster at it";
     return NULL;
 }
 
@@ -94,19 +97,20 @@ static enum seat_outcome try_gpu(struct pool *pool, const struct demand *demand,
                                  enum seat_mode mode, struct seat *seat, struct error *error) {
     struct device *gpu = seat->device;
     uint64_t least_slot = plan_least_slot(gpu->driver, demand->work);
+    uint64_t wanted_slot = plan_wanted_slot(gpu->driver, demand->work);
     seat->need = device_pool_bytes(gpu, least_slot);
-    if (mode != SEAT_PREVIEW && sit_if_ready(seat, least_slot))
+    if (mode != SEAT_PREVIEW && sit_if_ready(seat, wanted_slot))
         return SEAT_FOUND;
     if (mode == SEAT_WITHOUT_BLOCKING)
         return SEAT_WOULD_BLOCK;
 
-    bool is_outgrown = seat->slot_bytes > 0 && seat->slot_bytes < least_slot;
+    uint64_t present = seat->slot_bytes;
     uint64_t free_bytes = 0;
-    bool ok = device_slot_bytes(gpu, least_slot, &seat->slot_bytes, &free_bytes, error);
+    bool ok = device_slot_bytes(gpu, wanted_slot, &seat->slot_bytes, &free_bytes, error);
     bool is_enough = ok && seat->slot_bytes >= least_slot;
     if (is_enough && mode == SEAT_BLOCKING) {
         /* Slots in use stay: a running tile may be waiting for one that has yet to get its own. */
-        if (is_outgrown)
+        if (present > 0 && present < seat->slot_bytes)
             device_release_if_idle(gpu, UINT64_MAX);
         ok = device_hold(gpu, seat->slot_bytes, error);
         is_enough = ok && sit_if_ready(seat, least_slot);

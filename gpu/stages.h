@@ -35,6 +35,7 @@ struct traits {
     bool is_chained;        /* a cut depends on the one before it */
     size_t tally_size;      /* 0 if there is nothing to join */
     double cpu_nanoseconds; /* for one element on one core, roughly */
+    double gpu_nanoseconds; /* for one from host memory, if the link is not what bounds it */
 };
 
 struct method_stages {
