@@ -48,7 +48,8 @@ client_matrix = executable(
   link_with: client_harness,
   dependencies: [cmocka, gpuchunk_dep],
 )
-foreach subject : ['window', 'window-stats']
+subjects = ['window', 'window-stats', 'shift']
+foreach subject : subjects
   test(
     'client-matrix-' + subject,
     client_matrix,

@@ -20,6 +20,13 @@ static void *make_series_with_gaps(size_t size, uint64_t seed) {
 
 static const struct subject subjects[] = {
     {"window", "window", "f32", {NULL}, {NULL}, make_series, sizeof(float)},
+    {"shift",
+     "shift",
+     "f32",
+     {"threshold", "10", "stats", "true"},
+     {STATISTICS},
+     make_series_with_gaps,
+     sizeof(float)},
     {"window-stats",
      "window",
      "f32",
