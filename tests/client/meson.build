@@ -48,7 +48,15 @@ client_matrix = executable(
   link_with: client_harness,
   dependencies: [cmocka, gpuchunk_dep],
 )
-subjects = ['window', 'window-stats', 'shift']
+subjects = [
+  'window',
+  'window-stats',
+  'shift',
+  'fastcdc',
+  'fastcdc-sha256',
+  'fastcdc-cuts',
+  'xet',
+]
 foreach subject : subjects
   test(
     'client-matrix-' + subject,

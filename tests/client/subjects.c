@@ -16,6 +16,14 @@ static void *make_series_with_gaps(size_t size, uint64_t seed) {
     return samples;
 }
 
+/* Random, but for stretches of zeros, where only the longest size ends a chunk. */
+static void *make_bytes(size_t size, uint64_t seed) {
+    uint8_t *bytes = malloc(size + 1);
+    for (size_t i = 0; bytes && i < size; i++)
+        bytes[i] = i / 200000 % 5 == 1 ? 0 : (uint8_t)(next_random(&seed) >> 20);
+    return bytes;
+}
+
 #define STATISTICS "min", "max", "mean", "variance", "missing"
 
 static const struct subject subjects[] = {
@@ -34,6 +42,22 @@ static const struct subject subjects[] = {
      {STATISTICS},
      make_series_with_gaps,
      sizeof(float)},
+    {"fastcdc",
+     "fastcdc",
+     NULL,
+     {"min", "64", "avg", "256", "max", "1024"},
+     {"digest"},
+     make_bytes,
+     1},
+    {"fastcdc-sha256", "fastcdc", NULL, {"digest", "sha256"}, {"digest"}, make_bytes, 3},
+    {"fastcdc-cuts",
+     "fastcdc",
+     NULL,
+     {"digest", "none", "min", "999", "avg", "4001"},
+     {NULL},
+     make_bytes,
+     1},
+    {"xet", "xet", NULL, {NULL}, {"digest", "file_hash"}, make_bytes, 3},
 };
 
 const struct subject *subject_named(const char *name) {

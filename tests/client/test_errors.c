@@ -44,6 +44,32 @@ static void bad_options(void **state) {
     gpuchunk_options_free(options);
 }
 
+static void methods_of_bytes_take_no_other_type(void **state) {
+    (void)state;
+    gpuchunk_options *options = method_on("xet", "cpu");
+    gpuchunk_input input = floats(zeros, COUNT(zeros));
+    assert_fails(gpuchunk_run(fixture.local, options, &input, &(gpuchunk_result *){NULL}),
+                 "bad_parameter", "xet takes bytes");
+    gpuchunk_options_free(options);
+}
+
+static void only_whole_digests_are_spelled(void **state) {
+    (void)state;
+    const uint8_t bytes[] = {0x01, 0x23, 0x45, 0x67, 0x89, 0xab, 0xcd, 0xef};
+    gpuchunk_column column = {
+        .type = GPUCHUNK_COLUMN_DIGEST, .entries = 1, .entry_size = sizeof bytes, .data = bytes};
+    char text[2 * sizeof bytes + 1];
+    assert_ok(gpuchunk_column_hex(&column, 0, text, sizeof text));
+    assert_string_equal(text, "0123456789abcdef");
+    column.type = GPUCHUNK_COLUMN_XET_HASH;
+    assert_ok(gpuchunk_column_hex(&column, 0, text, sizeof text));
+    assert_string_equal(text, "efcdab8967452301");
+    assert_fails(gpuchunk_column_hex(&column, 0, text, sizeof text - 1), "bad_parameter", "room");
+    assert_fails(gpuchunk_column_hex(&column, 1, text, sizeof text), "bad_parameter", "entry");
+    column.type = GPUCHUNK_COLUMN_F64;
+    assert_fails(gpuchunk_column_hex(&column, 0, text, sizeof text), "bad_parameter", "numbers");
+}
+
 static void bad_inputs(void **state) {
     (void)state;
     const uint64_t huge[] = {UINT64_MAX, 8};
@@ -51,6 +77,7 @@ static void bad_inputs(void **state) {
         gpuchunk_input input;
         const char *code, *words;
     } cases[] = {
+        {{.dtype = NULL}, "bad_parameter", "window needs a dtype"},
         {{.dtype = "f128"}, "bad_parameter", "'f128'"},
         {{"f32", .size = 4}, "bad_parameter", "no data"},
         {{"f32", .data = zeros, .size = 7}, "bad_input", "multiple"},
@@ -132,9 +159,14 @@ static void a_plan_names_its_device_or_the_fault(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(bad_options),         cmocka_unit_test(bad_inputs),
-        cmocka_unit_test(bad_files),           cmocka_unit_test(bad_buffers),
-        ON_EACH_DEVICE(items_fail_one_by_one), ON_EACH_DEVICE(a_plan_names_its_device_or_the_fault),
+        cmocka_unit_test(bad_options),
+        cmocka_unit_test(methods_of_bytes_take_no_other_type),
+        cmocka_unit_test(only_whole_digests_are_spelled),
+        cmocka_unit_test(bad_inputs),
+        cmocka_unit_test(bad_files),
+        cmocka_unit_test(bad_buffers),
+        ON_EACH_DEVICE(items_fail_one_by_one),
+        ON_EACH_DEVICE(a_plan_names_its_device_or_the_fault),
     };
     return cmocka_run_group_tests(tests, set_up_small_tiles, tear_down);
 }
