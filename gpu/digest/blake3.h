@@ -68,8 +68,12 @@ struct blake3_key {
         UNROLLED for (int round = 0; round < 7; round++) {                                         \
             /* Both halves of the columns' mixing, then of the diagonals'. */                      \
             UNROLLED for (int step = 0; step < 16; step++) {                                       \
-                int i = step % 4, half = step / 4 % 2, slant = step / 8;                           \
-                int j = (i + slant) % 4, k = (i + 2 * slant) % 4, l = (i + 3 * slant) % 4;         \
+                int i = step % 4;                                                                  \
+                int half = step / 4 % 2;                                                           \
+                int slant = step / 8;                                                              \
+                int j = (i + slant) % 4;                                                           \
+                int k = (i + 2 * slant) % 4;                                                       \
+                int l = (i + 3 * slant) % 4;                                                       \
                 a[i] = a[i] + block[order[round][8 * slant + 2 * i + half]] + b[j];                \
                 d[l] = half ? rotate(d[l] ^ a[i], 8) : rotate(d[l] ^ a[i], 16);                    \
                 c[k] += d[l];                                                                      \

@@ -95,8 +95,8 @@ static void check_case(uint64_t *state, uint64_t number, struct trial *trial, co
     for (uint64_t i = 0; i < trial->item_count; i++)
         size += lengths[i] = between(state, 0, sizing->length);
     trial->tile = random_below(state, 3) ? between(state, sizing->tile / 16 + 1, sizing->tile) : 0;
-    uint64_t most = size / 64 + trial->item_count;
-    uint8_t *data = malloc(size + !size);
+    uint64_t most = size / 64 + MOST_ITEMS;
+    uint8_t *data = calloc(size + !size, 1);
     uint64_t *ends = malloc(most * sizeof *ends);
     fill(state, (enum texture)(number % (PATCHWORK + 1)), data, size);
     trial->data = data;
