@@ -51,7 +51,7 @@ struct traits fastcdc_traits(const struct recipe *recipe) {
         .is_chained = true,
         .cpu_nanoseconds = nanoseconds[params->digest],
         /* A tile waits for the one thread that hashes its longest chunk. */
-        .gpu_nanoseconds = params->digest == DIGEST_SHA256 ? 1.5e-6 * (double)params->avg : 0,
+        .gpu_nanoseconds = params->digest == DIGEST_SHA256 ? 2e-6 * (double)params->avg : 0,
     };
 }
 

@@ -57,6 +57,25 @@ TEST(cuda_footprints_fit) {
     for_each_plan(&cuda_driver, true, assert_footprint_fits);
 }
 
+static struct workload fastcdc_work(struct fastcdc_params params) {
+    static struct recipe recipe = {.method = METHOD_FASTCDC, .dtype = DTYPE_U8};
+    recipe.params.fastcdc = params;
+    return (struct workload){.recipe = &recipe};
+}
+
+TEST(slots_grow_for_a_long_context_alone) {
+    struct recipe xet = {.method = METHOD_XET};
+    if (!stages_of(&xet, &cuda_driver))
+        skip();
+    struct fastcdc_params params = {.min = 16 * KIB, .avg = 64 * KIB, .max = 256 * KIB};
+    assert_in_range(plan_wanted_slot(&cuda_driver, fastcdc_work(params)), 1, FULL_SLOT_BYTES);
+    params.max = 16 * MIB;
+    struct workload work = fastcdc_work(params);
+    assert_in_range(plan_least_slot(&cuda_driver, work), 1, FULL_SLOT_BYTES);
+    uint64_t wanted = plan_wanted_slot(&cuda_driver, work);
+    assert_in_range(plan_tile(&cuda_driver, work, wanted, 0).positions, 48 * MIB, 49 * MIB);
+}
+
 /* Memory is taken by the tile's size, so one element at its far end shows what a full one takes. */
 static void assert_tile_runs(const struct driver *driver, struct workload work,
                              uint64_t slot_bytes) {
@@ -92,6 +111,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cpu_footprints_fit),
         cmocka_unit_test(cuda_footprints_fit),
+        cmocka_unit_test(slots_grow_for_a_long_context_alone),
         cmocka_unit_test(the_cpu_stages_keep_to_their_footprint),
         cmocka_unit_test(a_tile_size_only_shrinks_tiles),
     };
