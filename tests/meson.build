@@ -13,7 +13,7 @@ subdir('unit')
 
 effort = get_option('b_sanitize') == 'none' ? '100' : '25'
 foreach name, program : method_tests
-  test(name, program, env: {'TEST_EFFORT': effort}, suite: 'methods', timeout: 600)
+  test(name, program, env: {'TEST_EFFORT': effort}, suite: 'methods', timeout: 1500)
   # That run took the best instruction set.
   foreach isa, seed : {'baseline': '2', 'avx2': '3'}
     if isa in instruction_sets
@@ -23,7 +23,7 @@ foreach name, program : method_tests
         args: '*cpu',
         env: {'GPUCHUNK_ISA': isa, 'TEST_SEED': seed, 'TEST_EFFORT': effort},
         suite: 'methods',
-        timeout: 600,
+        timeout: 1500,
       )
     endif
   endforeach

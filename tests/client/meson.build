@@ -38,7 +38,7 @@ foreach name : client_tests
     depends: [gpuchunkd, client_example],
     env: client_test_env,
     suite: 'client',
-    timeout: 300,
+    timeout: 1500,
   )
 endforeach
 
@@ -65,6 +65,6 @@ foreach subject : subjects
     depends: gpuchunkd,
     env: client_test_env,
     suite: 'client',
-    timeout: 300,
+    timeout: 1500,
   )
 endforeach

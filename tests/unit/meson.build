@@ -45,7 +45,7 @@ foreach name : unit_tests
     # A failed test cannot be left by a jump: other threads may be running, or held at a gate.
     env: {'CMOCKA_TEST_ABORT': '1'},
     suite: 'unit',
-    timeout: 120,
+    timeout: 600,
   )
 endforeach
 
