@@ -31,12 +31,11 @@ struct gpuchunk_buffer {
 
 /* What a request has yet to send. */
 struct upload {
-    int fd;                 /* owned, or -1 */
-    struct iovec tables[2]; /* a batch's sizes and offsets */
-    const uint8_t *data;
-    uint64_t size;
-    bool begun;     /* its first frame has left the queue */
-    bool streaming; /* the caller may add to it */
+    int fd;                   /* owned, or -1 */
+    struct iovec tables[2];   /* a batch's sizes and offsets */
+    struct iovec flags, data; /* in this order */
+    bool begun;               /* its first frame has left the queue */
+    bool streaming;           /* the caller may add to it */
     bool cancelled;
 };
 
@@ -69,7 +68,7 @@ struct outbox {
     /* The frame on its way out. */
     gpuchunk_job *job;
     uint8_t header[MESSAGE_ENCODED_LIMIT];
-    struct iovec parts[4]; /* what is left of the header, the two tables and the data */
+    struct iovec parts[5]; /* what is left of the header, the two tables, the flags and the data */
     uint64_t unsent;       /* the parts, and then zeros in place of a payload that was withdrawn */
     int fd;
 };

@@ -127,7 +127,15 @@ typedef struct gpuchunk_input {
     uint64_t items;
     const uint64_t *sizes, *offsets;
 
-    uint64_t reserved[7];
+    /* For "budget", a second input: a byte for each weight, 1 if it is active and else 0, item
+     * after item. Either pointer turns the parameter "active" on. The flags come first and whole,
+     * also for a stream: from memory that stays unchanged until GPUCHUNK_SENT, or from a buffer,
+     * which must be on a GPU if and only if the input is. */
+    const void *active;
+    gpuchunk_buffer *active_buffer;
+    uint64_t active_offset, active_size;
+
+    uint64_t reserved[3];
 } gpuchunk_input;
 
 /* ---- Results ---- */

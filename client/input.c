@@ -51,13 +51,12 @@ static bool pack_items(const gpuchunk_input *input, uint64_t *offsets, uint64_t 
 }
 
 static bool read_from_memory(gpuchunk_job *job, const gpuchunk_input *input, struct error *error) {
-    struct upload *upload = &job->upload;
-    upload->size = input->size;
-    if (input->sizes && !pack_items(input, NULL, &upload->size, error))
+    uint64_t size = input->size;
+    if (input->sizes && !pack_items(input, NULL, &size, error))
         return false;
     if (!input->data)
-        return upload->size == 0 || FAIL(error, ERROR_BAD_PARAMETER, "the input has no data");
-    upload->data = (const uint8_t *)input->data + input->offset;
+        return size == 0 || FAIL(error, ERROR_BAD_PARAMETER, "the input has no data");
+    job->upload.data = (struct iovec){(uint8_t *)input->data + input->offset, size};
     return true;
 }
 
@@ -98,6 +97,24 @@ static bool set_input(gpuchunk_job *job, const gpuchunk_input *input, struct err
     return FAIL(error, ERROR_BAD_PARAMETER, "unknown source of input %d", (int)input->source);
 }
 
+static bool set_flags(gpuchunk_job *job, const gpuchunk_input *input, struct error *error) {
+    job->request.active_size = input->active_size;
+    if (input->active && input->active_buffer)
+        return FAIL(error, ERROR_BAD_PARAMETER,
+                    "the active flags cannot be both in memory and in a buffer");
+    if (input->active) {
+        job->upload.flags =
+            (struct iovec){(uint8_t *)input->active + input->active_offset, input->active_size};
+        return true;
+    }
+    if (!input->active_buffer)
+        return input->active_size == 0 ||
+               FAIL(error, ERROR_BAD_PARAMETER, "the active flags have a size but no data");
+    job->request.active_region = input->active_buffer->region;
+    job->request.active_offset = input->active_offset;
+    return check_owner(job->client, input->active_buffer, error);
+}
+
 static bool set_output(gpuchunk_job *job, const gpuchunk_buffer *output, struct error *error) {
     job->collector.form = job->request.cuts;
     job->collector.columns = recipe_columns(&job->request.recipe);
@@ -112,13 +129,18 @@ static bool set_output(gpuchunk_job *job, const gpuchunk_buffer *output, struct 
 
 gpuchunk_job *input_to_request(gpuchunk_client *client, const gpuchunk_options *options,
                                const gpuchunk_input *input, struct error *error) {
+    gpuchunk_options own = *options;
+    if ((input->active || input->active_buffer) &&
+        !recipe_set_flag(&own.request.recipe, ACTIVE_PARAM, true, error))
+        return NULL;
     struct message run;
-    if (!options_to_message(options, input->dtype, &run, error) || !check_shape(input, error))
+    if (!options_to_message(&own, input->dtype, &run, error) || !check_shape(input, error))
         return NULL;
     run.op = OP_RUN;
     run.fds = input->source == GPUCHUNK_FILE;
     gpuchunk_job *job = request_create(client, &run, input->fd, error);
-    if (job && set_input(job, input, error) && set_output(job, options->output, error))
+    if (job && set_input(job, input, error) && set_flags(job, input, error) &&
+        set_output(job, options->output, error))
         return job;
     request_destroy(job);
     return NULL;

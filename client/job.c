@@ -98,8 +98,7 @@ static int add_to_stream(gpuchunk_job *job, const void *data, uint64_t size, con
         return 0;
     if (outbox_holds(job))
         return report_misuse(caller, "the stream's earlier bytes are not yet sent");
-    job->upload.data = data;
-    job->upload.size = size;
+    job->upload.data = (struct iovec){(void *)data, size};
     outbox_queue(job);
     return 0;
 }

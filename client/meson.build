@@ -57,6 +57,8 @@ gpuchunk_cli = executable(
   'cli/dedup.c',
   'cli/devices.c',
   'cli/feed.c',
+  'cli/flags.c',
+  'cli/graph.c',
   'cli/listing.c',
   'cli/main.c',
   'cli/npy.c',

@@ -57,6 +57,14 @@ static void begin_frame(struct outbox *outbox, const struct message *message) {
     outbox->unsent = header_size + payload_size;
 }
 
+static struct iovec take_front(struct iovec *bytes, size_t most) {
+    struct iovec front = {bytes->iov_base, min_u64(bytes->iov_len, most)};
+    if (front.iov_len > 0)
+        *bytes =
+            (struct iovec){(char *)front.iov_base + front.iov_len, bytes->iov_len - front.iov_len};
+    return front;
+}
+
 static void begin_next_frame(struct outbox *outbox) {
     gpuchunk_job *job = TAILQ_FIRST(&outbox->queue);
     struct upload *upload = &job->upload;
@@ -67,14 +75,12 @@ static void begin_next_frame(struct outbox *outbox) {
         return;
     }
 
-    uint64_t size = min_u64(upload->size, FRAME_DATA_LIMIT);
-    outbox->parts[3] = (struct iovec){(void *)upload->data, size};
-    upload->size -= size;
-    if (upload->size > 0) {
-        upload->data += size;
+    outbox->parts[3] = take_front(&upload->flags, FRAME_DATA_LIMIT);
+    outbox->parts[4] = take_front(&upload->data, FRAME_DATA_LIMIT - outbox->parts[3].iov_len);
+    bool is_left = upload->flags.iov_len > 0 || upload->data.iov_len > 0;
+    if (is_left)
         enqueue(outbox, job);
-    }
-    bool more = upload->size > 0 || upload->streaming;
+    bool more = is_left || upload->streaming;
     if (upload->begun) {
         begin_frame(outbox, &(struct message){.op = OP_WRITE, .id = job->request.id, .more = more});
         return;
@@ -109,12 +115,8 @@ static ssize_t send_parts(struct outbox *outbox, int socket) {
 static void advance(struct outbox *outbox, size_t sent) {
     close_descriptor(outbox);
     outbox->unsent -= sent;
-    for (struct iovec *part = outbox->parts; sent > 0; part++) {
-        size_t size = min_u64(sent, part->iov_len);
-        if (size > 0)
-            *part = (struct iovec){(char *)part->iov_base + size, part->iov_len - size};
-        sent -= size;
-    }
+    for (struct iovec *part = outbox->parts; sent > 0; part++)
+        sent -= take_front(part, sent).iov_len;
 }
 
 static void end_frame(struct outbox *outbox) {

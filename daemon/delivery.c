@@ -24,6 +24,22 @@ static void report_bad_items(struct request *request, const struct tiler *tiler,
             connection_send(request->connection, &failure, NULL, 0);
 }
 
+/* Faulty data fails an item of a batch, and any other job as a whole. */
+static bool report_faults(const struct delivery *delivery, struct request *request,
+                          const struct piece *piece, struct error *error) {
+    for (uint64_t i = 0; i < piece->failure_count; i++) {
+        const struct item_failure *fault = &piece_failures(piece)[i];
+        if (!delivery->is_batch) {
+            *error = fault->error;
+            return false;
+        }
+        struct message failure = {
+            .op = OP_ITEM_FAILED, .id = request->id, .item = fault->item, .error = fault->error};
+        connection_send(request->connection, &failure, NULL, 0);
+    }
+    return true;
+}
+
 /* Moves the cuts and the chunks' columns to the output region, and closes up the rest. Sets the
  * size of the payload that remains. */
 static bool write_output(struct delivery *delivery, const struct job *job, struct piece *piece,
@@ -72,7 +88,7 @@ bool deliver(struct delivery *delivery, struct request *request, const struct ti
     for (struct share *share = TAILQ_FIRST(shares), *next = NULL; share; share = next) {
         next = TAILQ_NEXT(share, link);
         uint64_t size = piece_table_size(share->piece) + share->piece->cuts_size;
-        ok = ok &&
+        ok = ok && report_faults(delivery, request, share->piece, error) &&
              (!delivery->output || write_output(delivery, share->job, share->piece, &size, error));
         if (ok && delivery->has_bad_items)
             report_bad_items(request, tiler, share->piece);

@@ -6,7 +6,7 @@
 struct delivery {
     struct region *output; /* where the cuts go, if not to the socket */
     uint64_t output_used;
-    bool has_bad_items;
+    bool is_batch, has_bad_items;
 };
 
 /* `output` is a region's id, or 0. */

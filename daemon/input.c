@@ -3,34 +3,39 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static struct user *user_of(const struct input *input) {
-    return input->request->connection->peer.user;
+void *input_allocate(const struct input *input, uint64_t size, struct error *error) {
+    if (!user_take_memory(input_user(input), size, error))
+        return NULL;
+    void *memory = malloc(size);
+    if (!memory) {
+        quota_return(&input_user(input)->memory, size);
+        (void)FAIL_NO_MEMORY(error);
+    }
+    return memory;
+}
+
+void input_deallocate(const struct input *input, void *memory, uint64_t size) {
+    if (memory)
+        quota_return(&input_user(input)->memory, size);
+    free(memory);
 }
 
 static uint64_t table_bytes(const struct input *input) {
     return 2 * input->item_count * sizeof(uint64_t);
 }
 
-static bool is_inline(const struct input *input) {
-    return !input->region && input->fd < 0;
-}
-
 static bool make_table(struct input *input, uint64_t payload_size, struct error *error) {
     if (input->item_count > BATCH_ITEM_LIMIT)
         return FAIL(error, ERROR_TOO_LARGE, "a batch of %" PRIu64 " items exceeds the limit of %d",
                     input->item_count, BATCH_ITEM_LIMIT);
-    input->table_size = table_bytes(input) / (input->region ? 1 : 2);
-    if (payload_size < input->table_size)
+    uint64_t sent = table_bytes(input) / (input->region ? 1 : 2);
+    if (payload_size < sent)
         return FAIL(error, ERROR_MALFORMED,
                     "the payload must begin with the table of items, which is %" PRIu64 " bytes",
-                    input->table_size);
-    if (!user_take_memory(user_of(input), table_bytes(input), error))
-        return false;
-    input->table = malloc(table_bytes(input));
-    if (input->table)
-        return true;
-    quota_return(&user_of(input)->memory, table_bytes(input));
-    return FAIL_NO_MEMORY(error);
+                    sent);
+    input->table = input_allocate(input, table_bytes(input), error);
+    input->preamble[0] = (struct iovec){input->table, sent};
+    return input->table != NULL;
 }
 
 bool input_init(struct input *input, struct request *request, struct job *job,
@@ -54,26 +59,30 @@ bool input_init(struct input *input, struct request *request, struct job *job,
         if (!input->region)
             return false;
     }
-    if (input->is_batch && !make_table(input, incoming->payload_size, error))
+    if ((input->is_batch && !make_table(input, incoming->payload_size, error)) ||
+        !input_init_flags(input, message, error))
         return false;
-    if (!is_inline(input))
-        return (!message->more && incoming->payload_size == input->table_size) ||
-               FAIL(error, ERROR_MALFORMED, "input in a region or a file cannot also come inline");
+    uint64_t preamble = input->preamble[0].iov_len + input->preamble[1].iov_len;
+    if (!input_is_inline(input))
+        return (incoming->payload_size <= preamble &&
+                (!message->more || input->preamble[1].iov_len)) ||
+               input_refuse_inline(error);
     if (message->offset)
         return FAIL(error, ERROR_MALFORMED, "inline input has no 'offset'");
     if (message->size == 0)
-        input->size = message->more ? SIZE_UNKNOWN : incoming->payload_size;
+        input->size = message->more
+                          ? SIZE_UNKNOWN
+                          : incoming->payload_size - min_u64(incoming->payload_size, preamble);
     return message->size < LENGTH_LIMIT ||
            FAIL(error, ERROR_TOO_LARGE, "an input cannot have %" PRIu64 " bytes", message->size);
 }
 
 void input_done(struct input *input) {
-    if (input->is_batch && input->table) {
-        free(input->table);
-        quota_return(&user_of(input)->memory, table_bytes(input));
-    }
+    if (input->is_batch)
+        input_deallocate(input, input->table, table_bytes(input));
+    input_free_flags(input);
     region_unref(input->region);
-    crew_close_descriptor(&user_of(input)->crew, input->fd);
+    crew_close_descriptor(&input_user(input)->crew, input->fd);
 }
 
 /* Moves the items' offsets from `input->offset` to the region's start, or lays them end to end. */
@@ -95,7 +104,7 @@ static bool place_items(struct input *input, struct error *error) {
 
 bool input_describe(struct input *input, struct error *error) {
     struct tiler *tiler = &input->job->tiler;
-    bool is_stream = !input->is_batch && is_inline(input) && input->size == SIZE_UNKNOWN;
+    bool is_stream = !input->is_batch && input_is_inline(input) && input->size == SIZE_UNKNOWN;
     if (!input->is_batch) {
         input->only_item[0] = is_stream ? 0 : input->size;
         input->table = input->only_item;
@@ -112,11 +121,10 @@ bool input_describe(struct input *input, struct error *error) {
             memory && memory_residence(memory) == IN_DEVICE_MEMORY ? dtype_size(tiler->dtype) : 1,
         .is_open = is_stream,
     };
-    if (!input->is_batch)
-        return tiler_check_item(tiler, 0, error);
-    for (uint64_t i = 0; i < input->item_count && !input->has_bad_items; i++)
+    for (uint64_t i = 0; input->is_batch && i < input->item_count && !input->has_bad_items; i++)
         input->has_bad_items = !tiler_item_is_sound(tiler, i);
-    return true;
+    return (input->is_batch || tiler_check_item(tiler, 0, error)) &&
+           input_describe_flags(input, error);
 }
 
 void input_begin(struct input *input, struct device *device) {
@@ -130,7 +138,7 @@ void input_begin(struct input *input, struct device *device) {
         input->whole.is_ready = true;
         job_add_block(input->job, &input->whole);
     }
-    if (!is_inline(input))
+    if (!input_is_inline(input))
         job_end_input(input->job);
 }
 
@@ -144,14 +152,14 @@ struct input_block *input_add_block(struct input *input, uint64_t start, uint64_
                            : NULL;
     uint64_t own = staging ? 0 : capacity;
     /* Getting ahead must not make the user's other jobs fail as busy. */
-    const struct quota *quota = &user_of(input)->memory;
+    const struct quota *quota = &input_user(input)->memory;
     if (!is_needed && own > 0 && quota->used + own > quota->limit / 2)
         return NULL;
-    if (!user_take_memory(user_of(input), own, error))
+    if (!user_take_memory(input_user(input), own, error))
         return NULL;
     struct input_block *block = malloc(sizeof *block + own);
     if (!block) {
-        quota_return(&user_of(input)->memory, own);
+        quota_return(&input_user(input)->memory, own);
         if (staging)
             device_return_staging(input->device, staging);
         (void)FAIL_NO_MEMORY(error);
@@ -180,7 +188,7 @@ void input_free_blocks(struct input *input, struct block_list *blocks) {
         if (each->view.residence == IN_PINNED_MEMORY)
             device_return_staging(input->device, block->memory);
         else
-            quota_return(&user_of(input)->memory, block->capacity);
+            quota_return(&input_user(input)->memory, block->capacity);
         input->held_bytes -= block->capacity;
         input->held_blocks--;
         free(block);

@@ -1,5 +1,6 @@
 /* Turns a job's input, wherever it is, into items and blocks for the scheduler. input.c has what
- * all sources share, input_inline.c the bytes that come over the socket, input_file.c files. */
+ * all sources share, input_inline.c the bytes that come over the socket, input_file.c files,
+ * input_flags.c the active flags. */
 #pragma once
 
 #include "daemon/region.h"
@@ -19,8 +20,15 @@ struct input {
     bool is_batch, has_bad_items;
     uint64_t item_count;
     uint64_t *table; /* the items' sizes, then their offsets */
-    uint64_t table_size, table_received;
     uint64_t only_item[2];
+
+    /* The active flags are whole before the job starts: in a region, or else in our own memory. */
+    struct region *flags_region;
+    uint8_t *flags;
+    uint64_t flag_count;
+
+    /* What the socket has yet to bring ahead of the input: a batch's table, then the flags. */
+    struct iovec preamble[2];
 
     bool has_more;      /* `write` frames follow */
     uint64_t received;  /* from the socket, or asked of the file */
@@ -35,7 +43,11 @@ bool input_init(struct input *input, struct request *request, struct job *job,
                 struct incoming *incoming, struct error *error);
 void input_done(struct input *input);
 
-/* Gives the job its items, once a batch's table has arrived. */
+static inline bool input_awaits_preamble(const struct input *input) {
+    return input->preamble[0].iov_len || input->preamble[1].iov_len;
+}
+
+/* Gives the job its items, once the preamble is whole. */
 bool input_describe(struct input *input, struct error *error);
 
 /* May block. True if the source is no file. */
@@ -51,11 +63,34 @@ void input_free_blocks(struct input *input, struct block_list *blocks);
 /* False with no error if there is no room for now. */
 bool input_room(struct input *input, uint64_t payload_left, struct iovec *room,
                 struct error *error);
-/* Returns whether that completed a batch's table. */
+/* Returns whether that completed the preamble. */
 bool input_take(struct input *input, uint64_t size);
 bool input_end_payload(struct input *input, struct error *error);
 
-/* For the three files alone. */
+/* The rest is for those files alone. */
+static inline struct user *input_user(const struct input *input) {
+    return input->request->connection->peer.user;
+}
+
+static inline bool input_is_inline(const struct input *input) {
+    return !input->region && input->fd < 0;
+}
+
+static inline bool input_refuse_inline(struct error *error) {
+    return FAIL(error, ERROR_MALFORMED, "input in a region or a file cannot also come inline");
+}
+
+/* Memory that counts against the user. */
+void *input_allocate(const struct input *input, uint64_t size, struct error *error);
+void input_deallocate(const struct input *input, void *memory, uint64_t size);
+
+bool input_init_flags(struct input *input, const struct message *message, struct error *error);
+/* Gives the job its flags, once it has its items. */
+bool input_describe_flags(struct input *input, struct error *error);
+/* For a stream of that many bytes so far, or in all. True of any other input. */
+bool input_flags_cover(const struct input *input, uint64_t bytes, bool is_all, struct error *error);
+void input_free_flags(struct input *input);
+
 struct input_block {
     struct block block;
     uint8_t *memory;

@@ -41,13 +41,21 @@ static bool add_block(struct input *input, uint64_t payload_left, struct error *
     return block != NULL;
 }
 
+static struct iovec *next_of_preamble(struct input *input) {
+    return &input->preamble[input->preamble[0].iov_len == 0];
+}
+
 bool input_room(struct input *input, uint64_t payload_left, struct iovec *room,
                 struct error *error) {
-    if (input->table_received < input->table_size) {
-        *room = (struct iovec){(uint8_t *)input->table + input->table_received,
-                               input->table_size - input->table_received};
+    if (input_awaits_preamble(input)) {
+        *room = *next_of_preamble(input);
+        room->iov_len = min_u64(room->iov_len, payload_left);
         return true;
     }
+    if (!input_is_inline(input))
+        return input_refuse_inline(error);
+    if (!input_flags_cover(input, input->received + payload_left, false, error))
+        return false;
     if (input->size != SIZE_UNKNOWN && payload_left > input->size - input->received)
         return FAIL(error, ERROR_BAD_INPUT, "more came than the %" PRIu64 " bytes announced",
                     input->size);
@@ -59,9 +67,10 @@ bool input_room(struct input *input, uint64_t payload_left, struct iovec *room,
 }
 
 bool input_take(struct input *input, uint64_t size) {
-    if (input->table_received < input->table_size) {
-        input->table_received += size;
-        return input->table_received == input->table_size;
+    if (input_awaits_preamble(input)) {
+        struct iovec *part = next_of_preamble(input);
+        *part = (struct iovec){(uint8_t *)part->iov_base + size, part->iov_len - size};
+        return !input_awaits_preamble(input);
     }
     input->received += size;
     if (room_in_last(input) == 0)
@@ -70,10 +79,15 @@ bool input_take(struct input *input, uint64_t size) {
 }
 
 bool input_end_payload(struct input *input, struct error *error) {
-    if (input->region || input->fd >= 0)
+    if (input_awaits_preamble(input))
+        return input->has_more ||
+               FAIL(error, ERROR_BAD_INPUT, "the input ended within its %" PRIu64 " active flags",
+                    input->flag_count);
+    if (!input_is_inline(input))
         return true;
     if (!input->has_more && input->size == SIZE_UNKNOWN) {
-        if (!dtype_check_length(input->job->recipe.dtype, input->received, error))
+        if (!dtype_check_length(input->job->recipe.dtype, input->received, error) ||
+            !input_flags_cover(input, input->received, true, error))
             return false;
         input->only_item[0] = input->size = input->received;
     }

@@ -11,6 +11,7 @@ daemon_lib = static_library(
   'inbox.c',
   'input.c',
   'input_file.c',
+  'input_flags.c',
   'input_inline.c',
   'listener.c',
   'log.c',

@@ -153,11 +153,12 @@ static bool place_with_input(struct demand *demand, const struct region *region,
     return true;
 }
 
-/* Once the sizes of the items are known. */
+/* Once the preamble is whole. */
 static bool seat(struct run *run, struct error *error) {
     struct input *input = &run->input;
     if (!input_describe(input, error) || !place_with_input(&run->demand, input->region, error))
         return false;
+    run->delivery.is_batch = input->is_batch;
     run->delivery.has_bad_items = input->has_bad_items;
     run->demand.bytes = input->size;
     if (input->is_batch)
@@ -195,7 +196,7 @@ bool run_start(struct connection *connection, struct incoming *incoming, struct 
     if (!input_init(&run->input, &run->request, &run->job, incoming, &failure) ||
         !delivery_init(&run->delivery, connection, message->output, &failure) ||
         !set_deadline(run, message->deadline_ms, &failure) ||
-        (!run->input.is_batch && !seat(run, &failure)))
+        (!input_awaits_preamble(&run->input) && !seat(run, &failure)))
         fail(run, &failure);
     return true;
 }

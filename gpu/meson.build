@@ -1,4 +1,6 @@
 gpu_sources = files(
+  'budget/budget.c',
+  'budget/cpu.c',
   'cdc/cpu.c',
   'cdc/cpu_scan.c',
   'cdc/format.c',
@@ -24,12 +26,14 @@ gpu_sources = files(
   'xet/xet.c',
 )
 vector_sources = files(
+  'budget/cpu_weigh.c',
   'digest/lanes.c',
   'shift/cpu_span.c',
   'stats/cpu_sums.c',
   'window/cpu_span.c',
 )
 cuda_host_sources = files(
+  'budget/cuda.c',
   'cdc/cuda.c',
   'cuda/check.c',
   'cuda/driver.c',
@@ -41,6 +45,8 @@ cuda_host_sources = files(
   'window/cuda.c',
 )
 kernel_sources = [
+  'budget/chain.cu',
+  'budget/sums.cu',
   'cdc/scan.cu',
   'cdc/select.cu',
   'digest/kernels.cu',

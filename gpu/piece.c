@@ -95,6 +95,21 @@ static void fill_columns(struct piece *piece, const struct tile *tile,
     }
 }
 
+/* Counts them, and writes them to `failures` unless that is null. */
+static uint64_t list_failures(const struct tile *tile, const struct piece_order *order,
+                              struct item_failure *failures) {
+    uint64_t count = 0;
+    for (uint32_t i = 0; tile->check_segment && i < order->segment_count; i++) {
+        struct item_failure failure = {.item = order->item + i};
+        if (tile->check_segment(tile, order->first_segment + i, &failure.error))
+            continue;
+        if (failures)
+            failures[count] = failure;
+        count++;
+    }
+    return count;
+}
+
 struct piece *piece_new(const struct tile *tile, const struct piece_order *order, uint64_t count) {
     const struct segment *segments = &tile->segments[order->first_segment];
     uint64_t items = order->segment_count;
@@ -108,8 +123,10 @@ struct piece *piece_new(const struct tile *tile, const struct piece_order *order
     for (size_t i = 0; i < columns.count; i++)
         columns_size += column_bytes(&columns.each[i], order->form, count, items);
 
+    uint64_t failure_count = list_failures(tile, order, NULL);
     struct piece *piece =
-        malloc(sizeof *piece + columns_size + (2 * items + cut_words) * sizeof(uint64_t));
+        malloc(sizeof *piece + columns_size + (2 * items + cut_words) * sizeof(uint64_t) +
+               failure_count * sizeof(struct item_failure));
     if (!piece)
         return NULL;
     *piece = (struct piece){
@@ -121,7 +138,9 @@ struct piece *piece_new(const struct tile *tile, const struct piece_order *order
         .has_more = !segments[items - 1].is_last,
         .columns_size = columns_size,
         .cuts_size = cut_words * sizeof(uint64_t),
+        .failure_count = failure_count,
     };
+    (void)list_failures(tile, order, piece_failures(piece));
     for (uint64_t i = 0; i < items; i++) {
         piece->payload[i] = i == 0 ? count : 0;
         piece->payload[items + i] = segment_length(&segments[i]);

@@ -3,6 +3,11 @@
 
 #include "gpu/tile.h"
 
+struct item_failure {
+    uint64_t item;
+    struct error error;
+};
+
 struct piece {
     uint64_t item, items; /* the first item, and how many */
     uint64_t start;       /* the first element covered */
@@ -10,7 +15,8 @@ struct piece {
     bool is_bitmap;
     bool has_more; /* the last item goes on */
     uint64_t columns_size, cuts_size;
-    uint64_t payload[]; /* counts, lengths, the method's columns, cuts */
+    uint64_t failure_count; /* of items whose data turned out to be faulty */
+    uint64_t payload[];     /* counts, lengths, the method's columns, cuts; the failures follow */
 };
 
 /* A job's consecutive segments in a tile, and how it wants their cuts. */
@@ -35,7 +41,12 @@ static inline uint64_t *piece_cuts(const struct piece *piece) {
     return (uint64_t *)piece->payload + piece_table_size(piece) / sizeof(uint64_t);
 }
 
+static inline struct item_failure *piece_failures(const struct piece *piece) {
+    return (struct item_failure *)(piece_cuts(piece) + piece->cuts_size / sizeof(uint64_t));
+}
+
 /* The memory that it takes. */
 static inline uint64_t piece_footprint(const struct piece *piece) {
-    return sizeof *piece + piece_table_size(piece) + piece->cuts_size;
+    return sizeof *piece + piece_table_size(piece) + piece->cuts_size +
+           piece->failure_count * sizeof(struct item_failure);
 }

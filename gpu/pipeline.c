@@ -26,8 +26,9 @@ bool pipeline_select(struct slot *slot, struct tile *tile, union carry *carry,
 }
 
 bool pipeline_describe(struct slot *slot, struct tile *tile, struct error *error) {
-    return tile->positions == 0 || recipe_columns(tile->recipe).count == 0 ||
-           settled(slot, stages_of(tile->recipe, slot->driver)->describe(slot, tile, error));
+    const struct stages *stages = stages_of(tile->recipe, slot->driver);
+    return tile->positions == 0 || recipe_columns(tile->recipe).count == 0 || !stages->describe ||
+           settled(slot, stages->describe(slot, tile, error));
 }
 
 bool pipeline_join(struct slot *slot, struct tile *tile, void *tally, struct error *error) {

@@ -15,7 +15,7 @@ static struct footprint full_footprint(const struct driver *driver, struct workl
     if (driver->backend == BACKEND_CPU || work.is_on_device)
         return footprint;
     struct traits traits = traits_of(work.recipe);
-    uint64_t size = dtype_size(work.recipe->dtype);
+    uint64_t size = dtype_size(work.recipe->dtype) + recipe_has_flags(work.recipe);
     struct memory_cost *copies[] = {&footprint.device, &footprint.host};
     for (size_t i = 0; i < COUNT_OF(copies); i++) {
         copies[i]->fixed_bytes += (traits.behind + traits.ahead) * size;

@@ -1,5 +1,6 @@
 #include "gpu/stages.h"
 
+#include "gpu/budget/budget.h"
 #include "gpu/fastcdc/fastcdc.h"
 #include "gpu/shift/shift.h"
 #include "gpu/window/window.h"
@@ -16,6 +17,7 @@ static const struct method_stages table[METHOD_COUNT] = {
     [METHOD_SHIFT] = {shift_traits, {&shift_on_cpu, ON_CUDA(shift_on_cuda)}},
     [METHOD_FASTCDC] = {fastcdc_traits, {&fastcdc_on_cpu, ON_CUDA(fastcdc_on_cuda)}},
     [METHOD_XET] = {xet_traits, {&xet_on_cpu, ON_CUDA(xet_on_cuda)}},
+    [METHOD_BUDGET] = {budget_traits, {&budget_on_cpu, ON_CUDA(budget_on_cuda)}},
 };
 
 struct traits traits_of(const struct recipe *recipe) {

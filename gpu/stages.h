@@ -20,7 +20,9 @@ struct stages {
     /* Runs on an input's tiles in order, if selection is chained, and leaves the cuts. The carry
      * is meaningless where the first segment begins its input. */
     bool (*select)(struct slot *slot, struct tile *tile, union carry *carry, struct error *error);
-    /* If the recipe has columns. Like marking, it needs nothing from other tiles and may refuse. */
+    /* If the recipe has columns that selection has not filled. Like marking, it needs nothing from
+     * other tiles and may refuse. It may be the one to leave the cuts, which keeps that work out of
+     * the selection's turn. */
     bool (*describe)(struct slot *slot, struct tile *tile, struct error *error);
     /* Completes the columns with what depends on earlier tiles, on an input's tiles in order. It
      * must be quick. `tally` has the size that the traits ask for, is zero at the start of a job,
@@ -32,6 +34,8 @@ struct traits {
     /* The context of a decision, in elements. `ahead` is at least 1, so that an input's last
      * element waits for the news that it is the last. */
     uint64_t behind, ahead;
+    /* How many values an input has beyond its elements. `ahead` includes them. */
+    uint64_t spare;
     bool is_chained;        /* a cut depends on the one before it */
     size_t tally_size;      /* 0 if there is nothing to join */
     double cpu_nanoseconds; /* for one element on one core, roughly */

@@ -21,7 +21,8 @@ enum residence {
 /* Elements are numbered from the start of their input. The tile decides which of [begin, end) are
  * the last of their chunk, and may read [first, limit) to do so. */
 struct segment {
-    const void *data; /* element `first` */
+    const void *data;     /* element `first` */
+    const uint8_t *flags; /* from element `begin` to `end`, if the recipe has active flags */
     uint64_t first, limit;
     uint64_t begin, end;
     uint32_t position; /* of `begin` in the tile; a multiple of WORD_BITS */
@@ -37,9 +38,16 @@ struct cuts {
     uint64_t count;       /* unless there is a bitmap */
 };
 
+struct budget_carry {
+    uint64_t weight, active; /* of the chunk that is open */
+    uint64_t total;
+    bool has_failed;
+};
+
 /* What selection hands from one tile of an input to the next. The same on every back end. */
 union carry {
     uint64_t chunk_start;
+    struct budget_carry budget;
 };
 
 /* Only the first segment can continue an input, and only the last can leave one unfinished. */
@@ -60,6 +68,10 @@ struct tile {
      * the usual duration. */
     uint64_t advice;
     bool is_refused; /* it would have taken too long: cut it again, following the advice */
+    /* Null unless the data of some segment is faulty, which fails that input alone. A method
+     * reports an input once, for its first fault. */
+    bool (*check_segment)(const struct tile *tile, uint32_t segment, struct error *error);
+    const void *faults; /* for that function */
 };
 
 HOST_DEVICE uint64_t segment_length(const struct segment *segment) {

@@ -11,6 +11,11 @@ void tiler_init(struct tiler *tiler, const struct recipe *recipe, enum cuts_form
     };
 }
 
+uint64_t tiler_length(const struct tiler *tiler, uint64_t bytes) {
+    uint64_t values = bytes >> tiler->element_shift;
+    return values - min_u64(values, tiler->traits.spare);
+}
+
 static bool is_within(const struct items *items, uint64_t item) {
     return items->offsets[item] <= items->extent &&
            items->sizes[item] <= items->extent - items->offsets[item];
@@ -51,15 +56,16 @@ static bool next_segment(const struct tiler *tiler, const struct view *view, uin
     uint64_t begin = tiler->cursor.element;
     uint64_t offset = items->offsets[item];
     int shift = tiler->element_shift;
-    uint64_t length = items->is_open ? LENGTH_LIMIT : items->sizes[item] >> shift;
+    uint64_t length = items->is_open ? LENGTH_LIMIT : tiler_length(tiler, items->sizes[item]);
     if (!items->is_open && (length == 0 || !tiler_item_is_sound(tiler, item))) {
         *segment = (struct segment){.is_last = true, .residence = (uint8_t)view->residence};
         return true;
     }
 
-    uint64_t at_hand = min_u64(length, view->end > offset ? (view->end - offset) >> shift : 0);
+    uint64_t values = length + tiler->traits.spare;
+    uint64_t at_hand = min_u64(values, view->end > offset ? (view->end - offset) >> shift : 0);
     uint64_t ahead = tiler->traits.ahead;
-    uint64_t end = at_hand == length ? length : at_hand - min_u64(at_hand, ahead);
+    uint64_t end = at_hand == values ? length : at_hand - min_u64(at_hand, ahead);
     end = min_u64(end, begin + max_u64(room, tiler->step));
     if (end < length)
         end &= ~(tiler->step - 1);
@@ -70,8 +76,9 @@ static bool next_segment(const struct tiler *tiler, const struct view *view, uin
     assert(offset + (first << shift) >= view->start);
     *segment = (struct segment){
         .data = view->data + (offset + (first << shift) - view->start),
+        .flags = tiler->flags ? tiler->flags + tiler->cursor.earlier + begin : NULL,
         .first = first,
-        .limit = min_u64(length, end + ahead),
+        .limit = min_u64(values, end + ahead),
         .begin = begin,
         .end = end,
         .residence = (uint8_t)view->residence,
@@ -101,6 +108,8 @@ void tiler_advance(struct tiler *tiler, const struct view *view, struct tile *ti
             tiler->cursor.element = segment->end;
             return;
         }
-        tiler->cursor = (struct cursor){tiler->cursor.item + 1, 0};
+        struct cursor *cursor = &tiler->cursor;
+        cursor->earlier += tiler_length(tiler, tiler->items.sizes[cursor->item++]);
+        cursor->element = 0;
     }
 }

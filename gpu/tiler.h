@@ -23,10 +23,12 @@ struct view {
 /* The next element to decide. */
 struct cursor {
     uint64_t item, element;
+    uint64_t earlier; /* the elements of the items before */
 };
 
 struct tiler {
     struct items items;
+    const uint8_t *flags; /* null, or one for each element of each item in turn */
     enum dtype dtype;
     int element_shift;
     struct traits traits;
@@ -36,6 +38,9 @@ struct tiler {
 
 /* The caller then sets the items. */
 void tiler_init(struct tiler *tiler, const struct recipe *recipe, enum cuts_form form);
+
+/* The elements in an item of that size. */
+uint64_t tiler_length(const struct tiler *tiler, uint64_t bytes);
 
 /* Whether an item can be chunked. The tiler takes one that cannot as empty. */
 bool tiler_item_is_sound(const struct tiler *tiler, uint64_t item);

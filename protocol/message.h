@@ -61,6 +61,7 @@ struct message {
     enum cuts_form cuts;
     uint64_t deadline_ms;
     uint64_t region, output, offset, size, items;
+    uint64_t active_region, active_offset, active_size;
     bool more;
 
     enum memory_kind memory;

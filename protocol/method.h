@@ -101,5 +101,12 @@ static inline struct columns recipe_columns(const struct recipe *recipe) {
     return methods[recipe->method].columns(&recipe->params);
 }
 
+/* The flag that gives a job a second input: a byte for each element, 1 if it is active, else 0. */
+#define ACTIVE_PARAM "active"
+
+static inline bool recipe_has_flags(const struct recipe *recipe) {
+    return recipe->method == METHOD_BUDGET && recipe->params.budget.active;
+}
+
 union param_value recipe_get(const struct recipe *recipe, const struct param *param);
 bool recipe_equal(const struct recipe *a, const struct recipe *b);

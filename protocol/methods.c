@@ -126,6 +126,30 @@ static struct columns xet_columns(const union params *params) {
     return (struct columns){columns, COUNT_OF(columns)};
 }
 
+static const char *const oversize_words[] = {"error", "alone", NULL};
+
+static const struct param budget_params[] = {
+    {"budget", "the most that a chunk may weigh; required",
+     INTEGER(budget.budget, 1, INT64_MAX, 0)},
+    {"offsets", "the input is running totals, such as a CSR row pointer", FLAG(budget.offsets)},
+    {"oversize", "what an item over the budget is", CHOICE(budget.oversize, oversize_words)},
+    {ACTIVE_PARAM, "a 0 or 1 for each item; adds each chunk's count of 1s", FLAG(budget.active)},
+    {"pack-active", "items that are not active weigh nothing", FLAG(budget.pack_active)},
+};
+
+static bool check_budget(const union params *params, struct error *error) {
+    if (params->budget.budget == 0)
+        return FAIL(error, ERROR_BAD_PARAMETER, "the parameter 'budget' is required");
+    return params->budget.active || !params->budget.pack_active ||
+           FAIL(error, ERROR_BAD_PARAMETER, "pack-active needs the active flags");
+}
+
+static struct columns budget_columns(const union params *params) {
+    static const struct column columns[] = {{"weight", COLUMN_COUNT, 8, false},
+                                            {"active", COLUMN_COUNT, 8, false}};
+    return (struct columns){columns, 1 + params->budget.active};
+}
+
 const struct method methods[METHOD_COUNT] = {
     [METHOD_WINDOW] = {"window", "cut a series where a jump opens a volatile window", INPUT_NUMBERS,
                        window_params, COUNT_OF(window_params), check_window, window_columns},
@@ -135,4 +159,7 @@ const struct method methods[METHOD_COUNT] = {
                         fastcdc_params, COUNT_OF(fastcdc_params), check_fastcdc, fastcdc_columns},
     [METHOD_XET] = {"xet", "cut and hash bytes as Hugging Face's Xet storage does", INPUT_BYTES,
                     NULL, 0, check_nothing, xet_columns},
+    [METHOD_BUDGET] = {"budget", "cut weighted items into the longest runs that fit a budget",
+                       INPUT_INTEGERS, budget_params, COUNT_OF(budget_params), check_budget,
+                       budget_columns},
 };

@@ -17,6 +17,7 @@ enum method_id {
     METHOD_SHIFT,
     METHOD_FASTCDC,
     METHOD_XET,
+    METHOD_BUDGET,
     METHOD_COUNT,
 };
 
@@ -54,10 +55,20 @@ struct fastcdc_params {
     uint64_t digest; /* an enum digest_kind */
 };
 
+enum oversize {
+    OVERSIZE_ERROR,
+    OVERSIZE_ALONE
+};
+
+struct budget_params {
+    uint64_t budget, offsets, oversize, active, pack_active;
+};
+
 union params {
     struct window_params window;
     struct shift_params shift;
     struct fastcdc_params fastcdc;
+    struct budget_params budget;
 };
 
 /* All that decides the cuts, besides the data. */

@@ -31,6 +31,9 @@ const struct field schema_fields[KEY_LIMIT] = {
     [KEY_OFFSET] = {FIELD(offset, FIELD_NUMBER)},
     [KEY_SIZE] = {FIELD(size, FIELD_NUMBER)},
     [KEY_ITEMS] = {FIELD(items, FIELD_NUMBER)},
+    [KEY_ACTIVE_REGION] = {FIELD(active_region, FIELD_NUMBER)},
+    [KEY_ACTIVE_OFFSET] = {FIELD(active_offset, FIELD_NUMBER)},
+    [KEY_ACTIVE_SIZE] = {FIELD(active_size, FIELD_NUMBER)},
     [KEY_MORE] = {FIELD(more, FIELD_FLAG)},
     [KEY_MEMORY] = {"memory", FIELD_CHOICE, AT(memory), memory_names},
     [KEY_HANDLE] = {FIELD(handle, FIELD_BYTES)},
@@ -57,13 +60,14 @@ const struct field schema_fields[KEY_LIMIT] = {
 
 #define K(name) KEY_BIT(KEY_##name)
 #define ADDRESSED (K(OP) | K(ID))
+#define ACTIVE (K(ACTIVE_REGION) | K(ACTIVE_OFFSET) | K(ACTIVE_SIZE))
 #define FAILURE (K(ERROR) | K(MESSAGE) | K(RETRYABLE))
 
 const struct op_keys schema_ops[OP_COUNT] = {
     [OP_HELLO] = {K(OP) | K(VERSION), 0},
     [OP_RUN] = {ADDRESSED | K(METHOD) | K(DTYPE), K(PARAMS) | K(DEVICE) | K(CUTS) | K(DEADLINE_MS) |
                                                       K(FDS) | K(REGION) | K(OUTPUT) | K(OFFSET) |
-                                                      K(SIZE) | K(ITEMS) | K(MORE)},
+                                                      K(SIZE) | K(ITEMS) | K(MORE) | ACTIVE},
     [OP_WRITE] = {ADDRESSED, K(MORE)},
     [OP_CANCEL] = {ADDRESSED, 0},
     [OP_ATTACH] = {ADDRESSED | K(MEMORY) | K(SIZE), K(FDS) | K(HANDLE)},

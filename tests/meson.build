@@ -8,6 +8,7 @@ subdir('methods')
 subdir('cdc')
 subdir('window')
 subdir('shift')
+subdir('budget')
 subdir('bench')
 subdir('unit')
 

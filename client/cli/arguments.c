@@ -9,6 +9,7 @@
 
 #include "client/cli/cli.h"
 #include "protocol/amount.h"
+#include "protocol/placement.h"
 #include "protocol/util.h"
 
 enum option_id {
@@ -19,6 +20,12 @@ enum option_id {
     OPTION_TRANSPORT,
     OPTION_CONCURRENCY,
     OPTION_DURATION,
+    OPTION_VERTICES,
+    OPTION_EDGES,
+    OPTION_VERTEX_BYTES,
+    OPTION_EDGE_BYTES,
+    OPTION_FREE,
+    OPTION_SHARE,
     OPTION_DEVICE,
     OPTION_DEADLINE,
     OPTION_FORMAT,
@@ -31,7 +38,7 @@ enum {
     FIRST_OPTION_VALUE = 256, /* past every short option */
     PARAM_LIMIT = sizeof(union params) / sizeof(union param_value),
     CONCURRENCY_LIMIT = 65536,
-    ANY_COMMAND = COMMAND_CHUNK | COMMAND_DEVICES | COMMAND_PLAN | COMMAND_BENCH,
+    ANY_COMMAND = COMMAND_CHUNK | COMMAND_DEVICES | COMMAND_PLAN | COMMAND_BENCH | COMMAND_GRAPH,
 };
 
 static const struct {
@@ -39,7 +46,7 @@ static const struct {
     unsigned commands;
     const char *help;
 } common[OPTION_COUNT] = {
-    [OPTION_DTYPE] = {"dtype", "TYPE", ANY_COMMAND & ~COMMAND_DEVICES,
+    [OPTION_DTYPE] = {"dtype", "TYPE", COMMAND_CHUNK | COMMAND_PLAN | COMMAND_BENCH,
                       "the type of raw input: " DTYPE_NAMES},
     [OPTION_SUMMARY] = {"summary", NULL, COMMAND_CHUNK, "count the chunks, and do not list them"},
     [OPTION_DEDUP] = {"dedup", NULL, COMMAND_CHUNK,
@@ -50,6 +57,14 @@ static const struct {
                           "inline, stream, shared or file (shared; over TCP, inline)"},
     [OPTION_CONCURRENCY] = {"concurrency", "N", COMMAND_BENCH, "jobs in flight (1)"},
     [OPTION_DURATION] = {"duration", "TIME", COMMAND_BENCH, "how long to start new jobs (3s)"},
+    [OPTION_VERTICES] = {"vertices", "N", COMMAND_GRAPH, "how many the graph has; required"},
+    [OPTION_EDGES] = {"edge-count", "N", COMMAND_GRAPH, "how many edges it has; required"},
+    [OPTION_VERTEX_BYTES] = {"vertex-bytes", "N", COMMAND_GRAPH, "the state of a vertex (8)"},
+    [OPTION_EDGE_BYTES] = {"edge-bytes", "N", COMMAND_GRAPH, "the size of an edge (4)"},
+    [OPTION_FREE] = {"free", "BYTES", COMMAND_GRAPH,
+                     "the memory to plan for, such as 16G (what the GPU has free)"},
+    [OPTION_SHARE] = {"share", "X", COMMAND_GRAPH,
+                      "how much of the capacity stays resident, from 0 to below 1"},
     [OPTION_DEVICE] = {"device", "DEVICE", ANY_COMMAND & ~COMMAND_DEVICES,
                        "auto, gpu, cpu or a GPU's number (auto)"},
     [OPTION_DEADLINE] = {"deadline", "TIME", COMMAND_CHUNK | COMMAND_BENCH,
@@ -62,10 +77,16 @@ static const struct {
 static const char *const format_names[] = {"table", "csv", "json", NULL};
 const char *const transport_names[] = {"inline", "stream", "shared", "file", NULL};
 
-static bool parse_concurrency(const char *text, uint64_t *concurrency) {
+static bool parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *count) {
     char *end;
-    *concurrency = strtoull(text, &end, 10);
-    return !*end && *concurrency > 0 && *concurrency <= CONCURRENCY_LIMIT;
+    *count = strtoull(text, &end, 10);
+    return isdigit((uint8_t)*text) && !*end && *count >= least && *count <= most;
+}
+
+static bool parse_share(const char *text, double *share) {
+    char *end;
+    *share = strtod(text, &end);
+    return end != text && !*end && *share >= 0 && *share < 1;
 }
 
 static bool parse_choice(const char *text, const char *const *names, unsigned *choice) {
@@ -93,10 +114,24 @@ static bool set_common(struct arguments *arguments, enum option_id id, const cha
     case OPTION_TRANSPORT:
         return parse_choice(text, transport_names, &arguments->transport);
     case OPTION_CONCURRENCY:
-        return parse_concurrency(text, &arguments->concurrency);
+        return parse_count(text, 1, CONCURRENCY_LIMIT, &arguments->concurrency);
     case OPTION_DURATION:
         return duration_parse(text, &arguments->duration_ms);
+    case OPTION_VERTICES:
+        return parse_count(text, 1, LENGTH_LIMIT, &arguments->graph.vertices);
+    case OPTION_EDGES:
+        return parse_count(text, 1, LENGTH_LIMIT, &arguments->graph.edges);
+    case OPTION_VERTEX_BYTES:
+        return parse_count(text, 0, LENGTH_LIMIT, &arguments->graph.vertex_bytes);
+    case OPTION_EDGE_BYTES:
+        return parse_count(text, 1, LENGTH_LIMIT, &arguments->graph.edge_bytes);
+    case OPTION_FREE:
+        return size_parse(text, &arguments->graph.free) && arguments->graph.free > 0;
+    case OPTION_SHARE:
+        return parse_share(text, &arguments->graph.share);
     case OPTION_DEVICE:
+        if (arguments->command == COMMAND_GRAPH)
+            return placement_parse(text, &arguments->graph.device, &(struct error){0});
         return gpuchunk_options_set_device(arguments->options, text) == 0;
     case OPTION_DEADLINE:
         return duration_parse(text, &deadline_ms) && deadline_ms > 0 &&
@@ -112,10 +147,20 @@ static bool set_common(struct arguments *arguments, enum option_id id, const cha
     }
 }
 
+static bool names_a_file(const struct param *param) {
+    return strcmp(param->name, ACTIVE_PARAM) == 0;
+}
+
+static bool takes_a_value(const struct param *param) {
+    return param->kind != PARAM_FLAG || names_a_file(param);
+}
+
 static int set_param(struct arguments *arguments, const struct param *param, const char *text) {
     char spelled[sizeof "18446744073709551615"];
     uint64_t size;
-    if (!text) {
+    if (names_a_file(param))
+        arguments->active = text;
+    if (param->kind == PARAM_FLAG) {
         text = "true";
     } else if (param->kind == PARAM_INTEGER && size_parse(text, &size) &&
                isalpha((uint8_t)text[strlen(text) - 1])) {
@@ -155,7 +200,7 @@ static void list_options(const struct arguments *arguments, struct option *list)
                                       FIRST_OPTION_VALUE + id};
     for (size_t i = 0; arguments->method && i < arguments->method->param_count; i++)
         *list++ = (struct option){arguments->method->params[i].name,
-                                  arguments->method->params[i].kind != PARAM_FLAG, NULL,
+                                  takes_a_value(&arguments->method->params[i]), NULL,
                                   FIRST_OPTION_VALUE + OPTION_COUNT + (int)i};
 }
 
@@ -180,6 +225,8 @@ static int end_options(struct arguments *arguments) {
         return complain(EXIT_USAGE, "%s", error.message);
     if (arguments->dedup && recipe_columns(&arguments->recipe).count == 0)
         return complain(EXIT_USAGE, "--dedup needs a digest");
+    if (arguments->active && arguments->command == COMMAND_BENCH)
+        return complain(EXIT_USAGE, "bench makes its own input, which has no active flags");
     if (arguments->summary && !arguments->dedup)
         (void)gpuchunk_options_set_cuts(arguments->options, GPUCHUNK_CUTS_COUNT);
     return 0;
@@ -188,6 +235,8 @@ static int end_options(struct arguments *arguments) {
 int arguments_parse(struct arguments *arguments, int argc, char **argv) {
     arguments->transport = TRANSPORT_BEST;
     arguments->concurrency = 1;
+    arguments->graph =
+        (struct graph){.vertex_bytes = 8, .edge_bytes = 4, .share = -1, .device = PLACE_AUTO};
     arguments->duration_ms = 3000;
     if (arguments->method && !begin_options(arguments))
         return complain_of_library();
@@ -220,7 +269,7 @@ static void print_option(const char *name, const char *value, const char *help) 
 static void print_param(const struct param *param) {
     static const char *const values[] = {
         [PARAM_INTEGER] = "N", [PARAM_REAL] = "X", [PARAM_FLAG] = NULL, [PARAM_CHOICE] = "WORD"};
-    print_option(param->name, values[param->kind], param->help);
+    print_option(param->name, names_a_file(param) ? "FILE" : values[param->kind], param->help);
     if (param->kind == PARAM_CHOICE) {
         char words[PARAM_WORDS_SIZE];
         param_join_words(param, words);

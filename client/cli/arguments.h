@@ -12,6 +12,7 @@ enum command {
     COMMAND_DEVICES = 2,
     COMMAND_PLAN = 4,
     COMMAND_BENCH = 8,
+    COMMAND_GRAPH = 16,
 };
 
 enum transport {
@@ -24,19 +25,27 @@ enum transport {
 
 extern const char *const transport_names[];
 
+/* What `plan graph` is told. A number that is not given is 0, and the share then negative. */
+struct graph {
+    uint64_t vertices, edges, vertex_bytes, edge_bytes, free;
+    double share;
+    int device; /* a placement */
+};
+
 struct arguments {
     enum command command;
     const struct method *method; /* NULL if the command has none */
     gpuchunk_options *options;   /* the method's; the caller frees them */
     struct recipe recipe;        /* the same, with the dtype of input that no file holds */
     char *const *files;          /* ends with NULL */
-    const char *address, *dtype;
+    const char *address, *dtype, *active;
     enum format format;
     bool summary, dedup, help;
 
     bool has_size;
     uint64_t size, concurrency, duration_ms;
     enum transport transport;
+    struct graph graph;
 };
 
 /* Needs `command` and `method` set. argv[0] is the command's last word. Returns an exit status. */

@@ -29,6 +29,7 @@ struct run {
     gpuchunk_client *client;
     gpuchunk_buffer *shared; /* holds `batch_memory`, if the daemon is local */
     char *batch_memory;
+    struct flags flags;
     struct walk walk;
     struct task tasks[DEPTH];
     uint64_t begun, ended;
@@ -93,6 +94,7 @@ static void begin_file(struct run *run, struct task *task) {
     const struct arguments *arguments = run->arguments;
     task->size = run->walk.size;
     task->feed.series = series_open(run->walk.path, arguments->method->input, arguments->dtype);
+    task->feed.flags = &run->flags;
     if (task->feed.series) {
         run->begun++;
         feed_start(&task->feed, run->client, arguments->options, &task->job, &task->error);
@@ -211,6 +213,10 @@ int command_chunk(const struct arguments *arguments) {
     run.arguments = arguments;
     if (gpuchunk_client_open(arguments->address, &run.client) < 0)
         return complain_of_library();
+    if (arguments->active && !flags_load(&run.flags, arguments, run.client)) {
+        gpuchunk_client_close(run.client);
+        return EXIT_FAILURE;
+    }
     listing_begin(&run.listing, arguments);
     walk_begin(&run.walk, arguments->files, arguments->method->input == INPUT_BYTES);
     while (!run.is_stopped && (run.walk.path || run.ended < run.begun))
@@ -221,6 +227,7 @@ int command_chunk(const struct arguments *arguments) {
     while (run.ended < run.begun)
         end_task(&run);
     walk_done(&run.walk);
+    flags_free(&run.flags);
     if (!run.shared)
         free(run.batch_memory);
     gpuchunk_buffer_free(run.shared);

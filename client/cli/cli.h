@@ -11,6 +11,7 @@ enum {
 int command_chunk(const struct arguments *arguments);
 int command_devices(const struct arguments *arguments);
 int command_plan(const struct arguments *arguments);
+int command_graph(const struct arguments *arguments);
 int command_bench(const struct arguments *arguments);
 
 /* Print a message to stderr, and return the exit status. */

@@ -6,6 +6,7 @@ bool feed_start(struct feed *feed, gpuchunk_client *client, const gpuchunk_optio
                 gpuchunk_job **job, struct error *error) {
     struct series *series = feed->series;
     gpuchunk_input input = {.dtype = dtype_name(series->dtype), .size = series->size};
+    flags_attach(feed->flags, &input);
     struct block block = {0};
     if (series->is_in_place && gpuchunk_client_is_local(client)) {
         input.source = GPUCHUNK_FILE;

@@ -1,10 +1,12 @@
 /* Gives one series to the daemon, as a job. */
 #pragma once
 
+#include "client/cli/flags.h"
 #include "client/cli/series.h"
 #include "client/gpuchunk.h"
 
 struct feed {
+    const struct flags *flags;
     struct series *series;
     bool is_open; /* there is more to send */
 };

@@ -55,6 +55,12 @@ static const struct command_entry commands[] = {
      "[OPTION]... FILE | --size BYTES",
      "show a job's device, tile size and memory, without running it",
      {"signal.npy", "--size 4G --device gpu"}},
+    {"plan graph",
+     COMMAND_GRAPH,
+     command_graph,
+     "--vertices N --edge-count N [OPTION]...",
+     "size the partitions of a graph that is larger than a GPU",
+     {"--vertices 65608366 --edge-count 3612134270 --free 8G"}},
     {"bench",
      COMMAND_BENCH,
      command_bench,
@@ -63,12 +69,16 @@ static const struct command_entry commands[] = {
      {"--size 1G", "--transport inline --size 16K --concurrency 32"}},
 };
 
+static bool has_method(const struct command_entry *entry) {
+    return !(entry->command & (COMMAND_DEVICES | COMMAND_GRAPH));
+}
+
 static void print_words(const struct command_entry *entry, const struct method *method,
                         const char *rest) {
     printf("gpuchunk ");
     if (entry->name)
         printf("%s ", entry->name);
-    if (entry->command != COMMAND_DEVICES)
+    if (has_method(entry))
         printf("%s ", method->name);
     puts(rest);
 }
@@ -84,10 +94,10 @@ static void print_overview(void) {
     puts("Usage: gpuchunk COMMAND [OPTION]... [FILE]...\n"
          "Cuts sequences into chunks, on a GPU where there is one.\n\nMethods:");
     for (size_t i = 0; i < METHOD_COUNT; i++)
-        printf("  %-9s %s\n", methods[i].name, methods[i].help);
+        printf("  %-10s %s\n", methods[i].name, methods[i].help);
     puts("\nOther commands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        printf("  %-9s %s\n", commands[i].name, commands[i].help);
+        printf("  %-10s %s\n", commands[i].name, commands[i].help);
     puts("\nExamples:");
     for (size_t i = 0; i < METHOD_COUNT; i++) {
         const struct command_entry *entry = &chunk_commands[methods[i].input];
@@ -119,13 +129,16 @@ static const struct method *find_method(const char *name) {
 }
 
 static int run(int argc, char **argv) {
+    bool is_graph = argc > 1 && strcmp(argv[0], "plan") == 0 && strcmp(argv[1], "graph") == 0;
+    argc -= is_graph;
+    argv += is_graph;
     const struct command_entry *entry = &chunk_commands[0];
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (strcmp(commands[i].name, argv[0]) == 0)
+        if (strcmp(commands[i].name, is_graph ? "plan graph" : argv[0]) == 0)
             entry = &commands[i];
 
     struct arguments arguments = {.command = entry->command};
-    if (entry->command != COMMAND_DEVICES) {
+    if (has_method(entry)) {
         /* After `plan` and `bench` the method may be left out. */
         bool follows = entry->name && argc > 1 && argv[1][0] != '-';
         argc -= follows;

@@ -49,7 +49,7 @@ static bool parse_type(struct series *series, const char *descr, struct error *e
     if (*descr != '[') {
         if (!is_quote(descr[0]) || !descr[1] || !strchr("<>|=", descr[1]) || !descr[2])
             return damaged(error);
-        char kind = descr[2];
+        int kind = descr[2] == 'b' && series->takes_booleans ? 'u' : (uint8_t)descr[2];
         unsigned long width = strtoul(descr + 3, NULL, 10);
         char name[32];
         (void)snprintf(name, sizeof name, "%c%lu", kind, 8 * width);

@@ -27,6 +27,7 @@ static bool begin(struct series *series, enum input_kind kind, const char *dtype
         return dtype ? dtype_parse(dtype, &series->dtype, error) && binary_begin(series, error)
                      : text_begin(series, error);
     }
+    series->takes_booleans = kind == INPUT_INTEGERS;
     if (!npy_begin(series, error))
         return false;
     return !dtype || strcmp(dtype, dtype_name(series->dtype)) == 0 ||

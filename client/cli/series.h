@@ -20,6 +20,7 @@ union sample {
 
 struct series {
     enum dtype dtype;
+    bool takes_booleans; /* as u8 */
     bool has_size;
     uint64_t size;    /* of all the samples, in bytes */
     bool is_in_place; /* they are the bytes of a regular file, from the source's position */

@@ -109,8 +109,8 @@ static void compute(struct scheduler *scheduler, struct slot *slot, struct assig
     uint64_t counts[JOBS_PER_TILE] = {0};
     if (!pipeline_mark(slot, tile, error) || tile->is_refused ||
         (traits.is_chained && !select_in_order(scheduler, slot, assignment, error)) ||
-        !count_cuts(assignment, counts) || !pipeline_describe(slot, tile, error) ||
-        tile->is_refused ||
+        !pipeline_describe(slot, tile, error) || tile->is_refused ||
+        !count_cuts(assignment, counts) ||
         (traits.tally_size && !join_in_order(scheduler, slot, assignment, error)))
         return;
     for (int i = 0; i < assignment->share_count; i++) {

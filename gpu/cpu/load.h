@@ -33,7 +33,7 @@ static inline float from_f16(uint16_t bits) {
     for (uint64_t i = 0; i < count; i++) {                                                         \
         type raw;                                                                                  \
         memcpy(&raw, (const uint8_t *)data + (first + i) * sizeof raw, sizeof raw);                \
-        out[i] = (double)convert(raw);                                                             \
+        out[i] = (__typeof__(*out))convert(raw);                                                   \
     }                                                                                              \
     break
 
@@ -65,5 +65,26 @@ static inline void load_doubles(enum dtype dtype, const void *restrict data, uin
         LOAD_AS(float, );
     default:
         LOAD_AS(double, );
+    }
+}
+
+/* The same for the integer types. Negative values wrap. */
+static inline void load_integers(enum dtype dtype, const void *restrict data, uint64_t first,
+                                 uint64_t count, uint64_t *restrict out) {
+    switch (dtype) {
+    case DTYPE_I8:
+        LOAD_AS(int8_t, );
+    case DTYPE_U8:
+        LOAD_AS(uint8_t, );
+    case DTYPE_I16:
+        LOAD_AS(int16_t, );
+    case DTYPE_U16:
+        LOAD_AS(uint16_t, );
+    case DTYPE_I32:
+        LOAD_AS(int32_t, );
+    case DTYPE_U32:
+        LOAD_AS(uint32_t, );
+    default:
+        LOAD_AS(uint64_t, );
     }
 }

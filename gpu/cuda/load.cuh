@@ -73,6 +73,27 @@ __device__ __forceinline__ void with_samples(dtype type, const segment &in, uint
     }
 }
 
+/* Calls `use(values)` with a pointer of the integer type. As uint64_t, negative values wrap. */
+template <class Use>
+__device__ __forceinline__ void with_integers(dtype type, const void *data, Use use) {
+    switch (type) {
+    case DTYPE_I8:
+        return use((const int8_t *)data);
+    case DTYPE_U8:
+        return use((const uint8_t *)data);
+    case DTYPE_I16:
+        return use((const int16_t *)data);
+    case DTYPE_U16:
+        return use((const uint16_t *)data);
+    case DTYPE_I32:
+        return use((const int32_t *)data);
+    case DTYPE_U32:
+        return use((const uint32_t *)data);
+    default:
+        return use((const uint64_t *)data);
+    }
+}
+
 /* Below this magnitude, a sample read as float is exact. */
 inline float exact_float_limit(dtype type) {
     return type == DTYPE_I32 || type == DTYPE_U32 ? 0x1p24F : INFINITY;

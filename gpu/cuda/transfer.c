@@ -71,6 +71,25 @@ static bool upload_input(struct slot *slot, struct tile *tile, struct error *err
     return copy_in(slot, target + sent, staging + sent, used - sent, error);
 }
 
+/* A segment that goes on has one flag more than it has elements, and is the tile's last. */
+static bool upload_flags(struct slot *slot, struct tile *tile, struct error *error) {
+    struct mirror flags = cuda_take_mirror(slot, tile->positions + 1);
+    for (uint32_t i = 0; i < tile->segment_count; i++) {
+        struct segment *segment = &tile->segments[i];
+        if (!segment->flags)
+            continue;
+        memcpy((uint8_t *)flags.host + segment->position, segment->flags,
+               segment_length(segment) + !segment->is_last);
+        segment->flags = (uint8_t *)flags.device + segment->position;
+    }
+    return cuda_send(slot, flags, tile->positions + 1, error);
+}
+
+static bool upload_from_host(struct slot *slot, struct tile *tile, struct error *error) {
+    return upload_input(slot, tile, error) &&
+           (!recipe_has_flags(tile->recipe) || upload_flags(slot, tile, error));
+}
+
 static bool is_small(const struct tile *tile) {
     static_assert(SMALL_TILE_BYTES <= DIRECT_COPY_BYTES, "a small tile is gathered whole");
     uint64_t bytes = 0;
@@ -87,7 +106,7 @@ bool cuda_upload(struct slot *slot, struct tile *tile, struct error *error) {
     slot->is_small = is_small(tile);
     cuda_resume_bulk(slot);
     if (!cuda_check(cudaSetDevice(slot->gpu), "choosing the GPU", error) ||
-        (tile->segments[0].residence != IN_DEVICE_MEMORY && !upload_input(slot, tile, error)))
+        (tile->segments[0].residence != IN_DEVICE_MEMORY && !upload_from_host(slot, tile, error)))
         return false;
     slot->table = NULL;
     if (tile->segment_count == 1)

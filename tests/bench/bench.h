@@ -69,6 +69,9 @@ struct subject {
 extern const struct subject window_subject;
 extern const struct subject fastcdc_subject, xet_subject;
 extern const struct subject shift_subject;
+extern const struct subject budget_subject;
+/* `budget` has no default. This one makes a cut every few thousand of its subject's weights. */
+#define USUAL_BUDGET 50000
 
 struct task {
     const struct subject *subject;

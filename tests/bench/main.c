@@ -10,10 +10,7 @@
 #include "tests/bench/gpu.h"
 
 static const struct subject *const subjects[] = {
-    &window_subject,
-    &shift_subject,
-    &fastcdc_subject,
-    &xet_subject,
+    &window_subject, &shift_subject, &fastcdc_subject, &xet_subject, &budget_subject,
 };
 
 static char **wanted;

@@ -1,4 +1,5 @@
 bench_sources = files(
+  'budget.c',
   'cdc.c',
   'main.c',
   'row_memory.c',

@@ -13,6 +13,8 @@ struct task task_for(const struct subject *subject, gpuchunk_client *client, con
     if (!recipe_init(&task.recipe, subject->method, &error))
         die("%s", error.message);
     task.recipe.dtype = subject->dtype;
+    if (subject == &budget_subject)
+        task.recipe.params.budget.budget = USUAL_BUDGET;
     return task;
 }
 

@@ -56,6 +56,7 @@ subjects = [
   'fastcdc-sha256',
   'fastcdc-cuts',
   'xet',
+  'budget',
 ]
 foreach subject : subjects
   test(

@@ -24,6 +24,13 @@ static void *make_bytes(size_t size, uint64_t seed) {
     return bytes;
 }
 
+static void *make_weights(size_t size, uint64_t seed) {
+    uint8_t *weights = malloc(size + 1);
+    for (size_t i = 0; i < size; i++)
+        weights[i] = (uint8_t)(255 / (1 + next_random(&seed) % 300));
+    return weights;
+}
+
 #define STATISTICS "min", "max", "mean", "variance", "missing"
 
 static const struct subject subjects[] = {
@@ -58,6 +65,7 @@ static const struct subject subjects[] = {
      make_bytes,
      1},
     {"xet", "xet", NULL, {NULL}, {"digest", "file_hash"}, make_bytes, 3},
+    {"budget", "budget", "u8", {"budget", "3000"}, {"weight"}, make_weights, 1},
 };
 
 const struct subject *subject_named(const char *name) {

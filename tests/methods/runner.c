@@ -43,18 +43,20 @@ bool runner_has_gpu(void) {
 }
 
 /* Copies have no spare byte, so that a memory checker sees any read past the end. */
-static struct view place_input(const struct trial *trial, uint64_t size) {
-    struct view view = {trial->data, 0, size, IN_PAGEABLE_MEMORY};
+static struct view place_input(const struct trial *trial, const void *data, uint64_t size) {
+    struct view view = {data, 0, size, IN_PAGEABLE_MEMORY};
 #ifdef HAVE_CUDA
     if (trial->venue >= ON_GPU_PINNED && size > 0) {
         void *copy = NULL;
         view.residence = trial->venue == ON_GPU_PINNED ? IN_PINNED_MEMORY : IN_DEVICE_MEMORY;
         assert_int_equal((trial->venue == ON_GPU_PINNED ? cudaMallocHost : cudaMalloc)(&copy, size),
                          cudaSuccess);
-        assert_int_equal(cudaMemcpy(copy, trial->data, size, cudaMemcpyDefault), cudaSuccess);
+        assert_int_equal(cudaMemcpy(copy, data, size, cudaMemcpyDefault), cudaSuccess);
         assert_int_equal(cudaDeviceSynchronize(), cudaSuccess);
         view.data = copy;
     }
+#else
+    (void)trial;
 #endif
     return view;
 }
@@ -111,6 +113,16 @@ static void read_piece(const struct piece *piece, enum cuts_form form, struct ta
     }
 }
 
+static void read_failures(const struct piece *piece, struct error *errors) {
+    for (uint64_t i = 0; i < piece->failure_count; i++) {
+        const struct item_failure *failure = &piece_failures(piece)[i];
+        if (errors && !errors[failure->item].code)
+            errors[failure->item] = failure->error;
+        else
+            fail_msg("an unexpected failure: %s", failure->error.message);
+    }
+}
+
 static void collect(struct job *job, struct tally *tally) {
     struct harvest harvest;
     do {
@@ -118,6 +130,7 @@ static void collect(struct job *job, struct tally *tally) {
         job_collect(job, UINT64_MAX, &harvest);
         for (struct share *share = TAILQ_FIRST(&harvest.shares), *next; share; share = next) {
             next = TAILQ_NEXT(share, link);
+            read_failures(share->piece, tally->trial->errors);
             read_columns(share->piece, tally);
             read_piece(share->piece, job->form, tally);
             free(share->piece);
@@ -137,7 +150,7 @@ uint64_t runner_run(const struct trial *trial, uint64_t *ends) {
         table[count + i] = size;
         size += table[i] = trial->lengths[i] * dtype_size(trial->recipe.dtype);
     }
-    struct block block = {.view = place_input(trial, size), .is_ready = true};
+    struct block block = {.view = place_input(trial, trial->data, size), .is_ready = true};
     struct demand demand = {{&trial->recipe, block.view.residence == IN_DEVICE_MEMORY},
                             trial->venue == ON_CPU ? PLACE_CPU : 0,
                             size};
@@ -148,6 +161,11 @@ uint64_t runner_run(const struct trial *trial, uint64_t *ends) {
     job_init(&job, &customer, &trial->recipe, trial->form);
     job.wake = wake;
     job.tiler.items = (struct items){count, table, table + count, size, 1, false};
+    uint64_t elements = 0;
+    for (uint64_t i = 0; i < count; i++)
+        elements += tiler_length(&job.tiler, table[i]);
+    struct view flags = place_input(trial, trial->flags, trial->flags ? elements : 0);
+    job.tiler.flags = flags.data;
     if (seat_find(&pool, &demand, SEAT_BLOCKING, &job.seat, &error) != SEAT_FOUND)
         fail_msg("%s", error.message);
     if (trial->tile)
@@ -158,10 +176,11 @@ uint64_t runner_run(const struct trial *trial, uint64_t *ends) {
 
     struct tally tally = {.trial = trial, .ends = ends};
     collect(&job, &tally);
-    assert_int_equal(tally.covered * dtype_size(trial->recipe.dtype), size);
+    assert_int_equal(tally.covered, elements);
     struct block_list blocks;
     job_done(&job, &blocks);
     free_input(block.view);
+    free_input(flags);
     free(table);
     return tally.count;
 }

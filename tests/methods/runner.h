@@ -21,6 +21,8 @@ struct trial {
     /* Where the recipe's columns go, for each chunk or each item; those that are null are dropped.
      */
     void *columns[COLUMN_LIMIT];
+    const uint8_t *flags;
+    struct error *errors; /* for each item, if any may fail; they must start out zeroed */
 };
 
 void runner_start(void);

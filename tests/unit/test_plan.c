@@ -80,7 +80,11 @@ TEST(slots_grow_for_a_long_context_alone) {
 static void assert_tile_runs(const struct driver *driver, struct workload work,
                              uint64_t slot_bytes) {
     uint32_t positions = (uint32_t)plan_tile(driver, work, slot_bytes, 0).positions;
-    struct segment segment = {&(uint64_t){0}, 0, 1, 0, 1, positions - WORD_BITS, .is_last = true};
+    struct segment segment = {.data = &(uint64_t){0},
+                              .limit = 1,
+                              .end = 1,
+                              .position = positions - WORD_BITS,
+                              .is_last = true};
     struct tile tile = {work.recipe, CUTS_BITMAP, &segment, 1, .positions = positions};
     struct slot slot = {.driver = driver};
     struct error error;

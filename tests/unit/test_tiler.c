@@ -38,7 +38,7 @@ static void assert_segment_is_next(struct walk *walk, const struct view *view,
         assert_in_range(walk->offsets[item] + segment->limit * size, from, view->end);
     }
     walk->expected =
-        segment->is_last ? (struct cursor){item + 1, 0} : (struct cursor){item, segment->end};
+        segment->is_last ? (struct cursor){item + 1, 0, 0} : (struct cursor){item, segment->end, 0};
 }
 
 static void cut_tile(struct walk *walk, const struct view *view) {

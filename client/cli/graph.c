@@ -1,0 +1,97 @@
+/* gpuchunk plan graph. The resident share is the formula of the Ascetic graph engine. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/cli/cli.h"
+#include "protocol/placement.h"
+#include "protocol/util.h"
+
+enum {
+    RESIDENT_UNIT = 4096,
+    /* The formula ends where the edges are this many times the capacity. */
+    RATIO_LIMIT = 10,
+};
+
+/* Whole numbers, so that no rounding moves the result across a multiple of the unit. */
+__extension__ typedef unsigned __int128 wide;
+
+struct share {
+    wide part, whole;
+};
+
+static struct share resident_share(const struct graph *graph, uint64_t capacity) {
+    if (graph->edges <= capacity)
+        return (struct share){1, 1};
+    if (graph->share >= 0)
+        return (struct share){(wide)(graph->share * 1e12 + 0.25), 1000000000000};
+    wide most_edges = (wide)RATIO_LIMIT * capacity;
+    if (graph->edges > most_edges)
+        return (struct share){1, 2};
+    struct share share = {most_edges - graph->edges, most_edges - capacity};
+    return 20 * share.part > 19 * share.whole ? (struct share){19, 20} : share;
+}
+
+static int print_plan(const struct arguments *arguments, const char *device, uint64_t free_bytes) {
+    const struct graph *graph = &arguments->graph;
+    wide state = (wide)graph->vertices * graph->vertex_bytes;
+    if (state + graph->edge_bytes > free_bytes)
+        return complain(EXIT_FAILURE,
+                        "the state of %" PRIu64 " vertices of %" PRIu64
+                        " bytes, and an edge, do not fit in %" PRIu64 " bytes",
+                        graph->vertices, graph->vertex_bytes, free_bytes);
+    uint64_t capacity = (free_bytes - (uint64_t)state) / graph->edge_bytes;
+    bool fits = graph->edges <= capacity;
+    struct share share = resident_share(graph, capacity);
+    uint64_t kept = (uint64_t)(capacity * share.part / share.whole);
+    uint64_t resident = fits ? graph->edges : kept - kept % RESIDENT_UNIT;
+    const struct cell cells[] = {
+        {"device", CELL_TEXT, .text = device},
+        {"free", CELL_BYTES, .count = free_bytes},
+        {"state", CELL_BYTES, .count = (uint64_t)state},
+        {"capacity", CELL_COUNT, .count = capacity},
+        {"fits", CELL_FLAG, .count = fits},
+        {"share", CELL_REAL, .real = (double)share.part / (double)share.whole},
+        {"resident", CELL_COUNT, .count = resident},
+        {"budget", CELL_COUNT, .count = fits ? 0 : capacity - resident},
+    };
+    record_print(arguments->format, cells, COUNT_OF(cells), true);
+    return 0;
+}
+
+/* The valid GPU that was named, or else the one with the most free memory. */
+static const gpuchunk_device *choose_gpu(const gpuchunk_device *device, int placement) {
+    char name[PLACEMENT_NAME_SIZE];
+    placement_name(placement, name);
+    const gpuchunk_device *best = NULL;
+    for (; device; device = device->next) {
+        bool is_allowed =
+            placement < 0 ? placement != PLACE_CPU : strcmp(device->device, name) == 0;
+        if (is_allowed && device->valid && strcmp(device->device, "cpu") != 0 &&
+            (!best || device->free_memory > best->free_memory))
+            best = device;
+    }
+    return best;
+}
+
+int command_graph(const struct arguments *arguments) {
+    if (!arguments->graph.vertices || !arguments->graph.edges)
+        return complain(EXIT_USAGE, "plan graph needs --vertices and --edge-count");
+    if (arguments->graph.free)
+        return print_plan(arguments, "", arguments->graph.free);
+    gpuchunk_client *client = NULL;
+    gpuchunk_device *devices = NULL;
+    int status;
+    if (gpuchunk_client_open(arguments->address, &client) < 0 ||
+        gpuchunk_devices_get(client, &devices) < 0) {
+        status = complain_of_library();
+    } else {
+        const gpuchunk_device *gpu = choose_gpu(devices, arguments->graph.device);
+        status = gpu ? print_plan(arguments, gpu->device, gpu->free_memory)
+                     : complain(EXIT_FAILURE, "there is no such valid GPU ('gpuchunk devices' says "
+                                              "why): state the memory with --free");
+    }
+    gpuchunk_devices_free(devices);
+    gpuchunk_client_close(client);
+    return status;
+}
