@@ -163,7 +163,7 @@ static void check_case(uint64_t *state, uint64_t number, struct trial *trial, co
     uint64_t room = items * sizing->length;
     struct input input = {.lengths = calloc(items, sizeof *input.lengths),
                           .values = calloc(room, sizeof(wide)),
-                          .bytes = malloc(room * sizeof(uint64_t)),
+                          .bytes = malloc(room * dtype_size(trial->recipe.dtype)),
                           .flags = malloc(room)};
     for (uint64_t i = 0; i < items; i++) {
         input.lengths[i] = random_below(state, sizing->length + 1);
