@@ -48,6 +48,9 @@ bool config_file_read(const char *path, config_file_handler *handle, void *conte
     if (!is_read || (line == 0 && !reading.fault.code))
         return is_read;
     bool is_syntax = line != 0 && (line < reading.line || !reading.fault.code);
-    return FAIL(error, ERROR_BAD_PARAMETER, "%.80s:%d: %.150s", path, line ? line : reading.line,
+    /* Of a long path, the end says more. */
+    size_t dropped = strlen(path) > 80 ? strlen(path) - 80 : 0;
+    return FAIL(error, ERROR_BAD_PARAMETER, "%s%.80s:%d: %.150s", dropped ? "..." : "",
+                path + dropped, line ? line : reading.line,
                 is_syntax ? "expected 'key = value'" : reading.fault.message);
 }
