@@ -82,11 +82,8 @@ void job_start(struct job *job, const struct bench *bench) {
     if (bench)
         worker_run_here(job, bench);
     struct error error;
-    if (!tiler_is_done(&job->tiler) &&
-        !workers_start(queue_lane_of(job), job->seat.device, &error)) {
-        queue_fail(job, &error);
-        job->wake(job);
-    }
+    if (!tiler_is_done(&job->tiler) && !workers_start(queue_lane_of(job), job->seat.device, &error))
+        queue_fail_and_wake(job, &error);
     job->is_started = true;
     update_and_unlock(job);
 }

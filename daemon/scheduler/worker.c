@@ -1,7 +1,6 @@
 #include "daemon/scheduler/worker.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "gpu/pipeline.h"
 #include "protocol/placement.h"
@@ -105,7 +104,7 @@ static void compute(struct scheduler *scheduler, struct slot *slot, struct assig
                     struct outcome *outcome) {
     struct tile *tile = &assignment->tile;
     struct error *error = &outcome->error;
-    struct traits traits = traits_of(tile->recipe);
+    struct traits traits = assignment->shares[0]->job->tiler.traits;
     uint64_t counts[JOBS_PER_TILE] = {0};
     if (!pipeline_mark(slot, tile, error) || tile->is_refused ||
         (traits.is_chained && !select_in_order(scheduler, slot, assignment, error)) ||
