@@ -28,8 +28,7 @@ configure() {
     local folder=$1 nvcc again=()
     shift
     install_missing build-essential meson ninja-build pkg-config libuv1-dev libmsgpack-dev \
-        libssl-dev \
-        libinih-dev libsystemd-dev
+        libssl-dev libinih-dev libsystemd-dev libmicrohttpd-dev libcsv-dev
     nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc) ||
         echo "nvcc was not found, so this build is CPU-only." >&2
     [[ $(cat "$folder/configured" 2>/dev/null) != "nvcc=$nvcc $*" ]] || return 0
