@@ -102,6 +102,18 @@ int gpuchunk_client_open(const char *address, gpuchunk_client **client) {
     return 0;
 }
 
+int gpuchunk_client_open_with(const gpuchunk_client_settings *settings, gpuchunk_client **client) {
+    if (!settings)
+        return REPORT_NULL();
+    if (settings->key_file || settings->timeout_ms || settings->retries > 0)
+        return report_misuse(__func__, "keys, time-outs and retries are not supported yet");
+    return gpuchunk_client_open(settings->address, client);
+}
+
+int gpuchunk_key_generate(const char *path) {
+    return path ? report_misuse(__func__, "keys are not supported yet") : REPORT_NULL();
+}
+
 void gpuchunk_client_close(gpuchunk_client *client) {
     if (!client)
         return;

@@ -46,6 +46,34 @@ const gpuchunk_error *gpuchunk_last_error(void);
  * starts a private one, as a child process that lives until the client is closed. */
 int gpuchunk_client_open(const char *address, gpuchunk_client **client);
 
+enum {
+    GPUCHUNK_NO_RETRIES = -1
+};
+
+/* A field that is zero has its default. */
+typedef struct gpuchunk_client_settings {
+    const char *address; /* as for gpuchunk_client_open() */
+
+    /* The daemon's key, which makes a TCP connection use TLS; a Unix socket ignores it. The default
+     * is $GPUCHUNK_KEY_FILE, and "" is no key. */
+    const char *key_file;
+
+    /* How long the daemon may be silent while it owes an answer: 30 s by default, and at least
+     * 100 ms. A healthy one is never silent, however long a job takes. */
+    uint32_t timeout_ms;
+
+    /* How often a call is sent again after a retryable failure: 8 by default, or
+     * GPUCHUNK_NO_RETRIES. */
+    int32_t retries;
+
+    uint64_t reserved[5];
+} gpuchunk_client_settings;
+
+int gpuchunk_client_open_with(const gpuchunk_client_settings *settings, gpuchunk_client **client);
+
+/* Writes a new random key to a file that does not exist yet, readable only by its owner. */
+int gpuchunk_key_generate(const char *path);
+
 /* Free the client's jobs and buffers first. Results outlive it. */
 void gpuchunk_client_close(gpuchunk_client *client);
 
