@@ -29,6 +29,7 @@ static const struct {
     [ERROR_BUSY] = {"busy", EBUSY, true},
     [ERROR_DRAINING] = {"draining", ESHUTDOWN, true},
     [ERROR_DEVICE_FAILED] = {"device_failed", ENXIO, true},
+    [ERROR_TIMED_OUT] = {"timed_out", ETIME, true},
     [ERROR_UNREACHABLE] = {"unreachable", ECONNREFUSED, true},
     [ERROR_DISCONNECTED] = {"disconnected", ECONNRESET, true},
     [ERROR_INTERNAL] = {"internal", EPROTO, false},

@@ -12,9 +12,10 @@ protocol_lib = static_library(
   'methods.c',
   'placement.c',
   'schema.c',
+  'tls.c',
   include_directories: root,
-  dependencies: msgpack,
+  dependencies: [msgpack, libssl, libcrypto, threads],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
-protocol = declare_dependency(link_with: protocol_lib, include_directories: root)
+protocol = declare_dependency(link_with: protocol_lib, include_directories: root, dependencies: [libssl, libcrypto])

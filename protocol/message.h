@@ -27,11 +27,14 @@ enum op {
     OP_DETACH,
     OP_DEVICES,
     OP_PLAN,
+    OP_STATUS,
     /* From the daemon. */
     OP_PIECE,
     OP_ITEM_FAILED,
     OP_DEVICE,
     OP_PLANNED,
+    OP_REPORT,
+    OP_ALIVE,
     OP_DONE,
     OP_COUNT,
 };
@@ -53,7 +56,7 @@ enum memory_kind {
 struct message {
     enum op op;
     uint64_t id;
-    uint64_t version;
+    uint64_t version, heartbeat_ms, max_frame;
     uint64_t fds;
 
     struct recipe recipe;
@@ -75,6 +78,9 @@ struct message {
     bool valid;
     char reason[ERROR_MESSAGE_SIZE];
     uint64_t tile, need, pinned_memory;
+
+    char release[16], health[16];
+    uint64_t uptime_ms, connections, jobs_active, jobs_done, jobs_failed, input_bytes;
 
     struct error error;
 };

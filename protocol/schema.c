@@ -7,7 +7,8 @@ static const char *const op_names[OP_COUNT + 1] = {
     [OP_DEVICES] = "devices", [OP_PLAN] = "plan",
     [OP_PIECE] = "piece",     [OP_ITEM_FAILED] = "item_failed",
     [OP_DEVICE] = "device",   [OP_PLANNED] = "planned",
-    [OP_DONE] = "done",
+    [OP_STATUS] = "status",   [OP_REPORT] = "report",
+    [OP_ALIVE] = "alive",     [OP_DONE] = "done",
 };
 static const char *const cuts_names[] = {"ends", "bitmap", "count", NULL};
 static const char *const memory_names[] = {"shared", "cuda-ipc", "cuda-fd", NULL};
@@ -19,6 +20,8 @@ const struct field schema_fields[KEY_LIMIT] = {
     [KEY_OP] = {"op", FIELD_CHOICE, AT(op), op_names},
     [KEY_ID] = {FIELD(id, FIELD_NUMBER)},
     [KEY_VERSION] = {FIELD(version, FIELD_NUMBER)},
+    [KEY_HEARTBEAT_MS] = {FIELD(heartbeat_ms, FIELD_NUMBER)},
+    [KEY_MAX_FRAME] = {FIELD(max_frame, FIELD_NUMBER)},
     [KEY_FDS] = {FIELD(fds, FIELD_NUMBER)},
     [KEY_METHOD] = {"method", FIELD_METHOD, AT(recipe), NULL},
     [KEY_DTYPE] = {"dtype", FIELD_DTYPE, AT(recipe), NULL},
@@ -53,6 +56,14 @@ const struct field schema_fields[KEY_LIMIT] = {
     [KEY_TILE] = {FIELD(tile, FIELD_NUMBER)},
     [KEY_NEED] = {FIELD(need, FIELD_NUMBER)},
     [KEY_PINNED_MEMORY] = {FIELD(pinned_memory, FIELD_NUMBER)},
+    [KEY_RELEASE] = {FIELD(release, FIELD_TEXT)},
+    [KEY_HEALTH] = {FIELD(health, FIELD_TEXT)},
+    [KEY_UPTIME_MS] = {FIELD(uptime_ms, FIELD_NUMBER)},
+    [KEY_CONNECTIONS] = {FIELD(connections, FIELD_NUMBER)},
+    [KEY_JOBS_ACTIVE] = {FIELD(jobs_active, FIELD_NUMBER)},
+    [KEY_JOBS_DONE] = {FIELD(jobs_done, FIELD_NUMBER)},
+    [KEY_JOBS_FAILED] = {FIELD(jobs_failed, FIELD_NUMBER)},
+    [KEY_INPUT_BYTES] = {FIELD(input_bytes, FIELD_NUMBER)},
     [KEY_ERROR] = {"error", FIELD_ERROR, AT(error.code), NULL},
     [KEY_MESSAGE] = {"message", FIELD_TEXT, AT(error.message), NULL},
     [KEY_RETRYABLE] = {"retryable", FIELD_RETRYABLE, AT(error.code), NULL},
@@ -64,7 +75,7 @@ const struct field schema_fields[KEY_LIMIT] = {
 #define FAILURE (K(ERROR) | K(MESSAGE) | K(RETRYABLE))
 
 const struct op_keys schema_ops[OP_COUNT] = {
-    [OP_HELLO] = {K(OP) | K(VERSION), 0},
+    [OP_HELLO] = {K(OP) | K(VERSION), K(HEARTBEAT_MS) | K(MAX_FRAME)},
     [OP_RUN] = {ADDRESSED | K(METHOD) | K(DTYPE), K(PARAMS) | K(DEVICE) | K(CUTS) | K(DEADLINE_MS) |
                                                       K(FDS) | K(REGION) | K(OUTPUT) | K(OFFSET) |
                                                       K(SIZE) | K(ITEMS) | K(MORE) | ACTIVE},
@@ -74,6 +85,7 @@ const struct op_keys schema_ops[OP_COUNT] = {
     [OP_DETACH] = {ADDRESSED | K(REGION), 0},
     [OP_DEVICES] = {ADDRESSED, 0},
     [OP_PLAN] = {ADDRESSED | K(METHOD) | K(DTYPE) | K(SIZE), K(PARAMS) | K(DEVICE)},
+    [OP_STATUS] = {ADDRESSED, 0},
     [OP_PIECE] = {ADDRESSED | K(ITEM) | K(ITEMS) | K(START) | K(COUNT) | K(BITMAP) | K(MORE), 0},
     [OP_ITEM_FAILED] = {ADDRESSED | K(ITEM) | FAILURE, 0},
     [OP_DEVICE] = {ADDRESSED | K(DEVICE) | K(NAME) | K(VALID),
@@ -82,5 +94,9 @@ const struct op_keys schema_ops[OP_COUNT] = {
     [OP_PLANNED] = {ADDRESSED | K(DEVICE) | K(REASON) | K(TILE) | K(NEED) | K(POOL_MEMORY) |
                         K(PINNED_MEMORY),
                     0},
+    [OP_REPORT] = {ADDRESSED | K(RELEASE) | K(HEALTH) | K(UPTIME_MS) | K(CONNECTIONS) |
+                       K(JOBS_ACTIVE) | K(JOBS_DONE) | K(JOBS_FAILED) | K(INPUT_BYTES),
+                   K(REASON)},
+    [OP_ALIVE] = {K(OP), 0},
     [OP_DONE] = {ADDRESSED, K(DEVICE) | FAILURE},
 };
