@@ -14,6 +14,7 @@
 #include "gpu/pool.h"
 #include "protocol/address.h"
 #include "protocol/amount.h"
+#include "protocol/frame.h"
 #include "protocol/util.h"
 
 enum setting_kind {
@@ -21,6 +22,7 @@ enum setting_kind {
     DEVICES,
     PATH,
     ADDRESS,
+    PLACE,
     NUMBER,
     BYTES,
     DURATION,
@@ -28,8 +30,9 @@ enum setting_kind {
 };
 
 static const char *const placeholders[] = {
-    [FLAG] = "",      [DEVICES] = "LIST",  [ADDRESS] = "ADDRESS", [NUMBER] = "N",
-    [BYTES] = "SIZE", [DURATION] = "TIME", [GROUP] = "GROUP",     [PATH] = "FILE",
+    [FLAG] = "",       [DEVICES] = "LIST", [ADDRESS] = "ADDRESS",
+    [NUMBER] = "N",    [BYTES] = "SIZE",   [DURATION] = "TIME",
+    [GROUP] = "GROUP", [PATH] = "FILE",    [PLACE] = "HOST:PORT",
 };
 
 /* Past every short option that getopt could return. */
@@ -38,6 +41,12 @@ enum {
 };
 
 #define AT(member) offsetof(struct config, member)
+#define LIMIT(name, kind, member, preset, help)                                                    \
+    { name, kind, AT(member), preset, help }
+#define LIMITS(name, kind, resource, for_user, in_total, what)                                     \
+    LIMIT("user-" name, kind, user_limits[resource], for_user, what ", for each user"),            \
+        LIMIT("max-" name, kind, total_limits[resource], in_total,                                 \
+              what ", for all users together")
 
 static const struct setting {
     const char *name;
@@ -49,8 +58,11 @@ static const struct setting {
     {"listen", ADDRESS, AT(listen), NULL,
      "unix:PATH or tcp:HOST:PORT; may be repeated. By default " DEFAULT_SOCKET
      " under $XDG_RUNTIME_DIR, or else under /run"},
+    {"key-file", PATH, AT(key_file), NULL,
+     "TCP clients must use TLS with this key, which 'gpuchunk keygen' makes"},
     {"allow-plain-tcp", FLAG, AT(allow_plain_tcp), NULL,
      "serve anyone who can reach a TCP address, unencrypted"},
+    {"metrics", PLACE, AT(metrics), NULL, "serve /metrics and /healthz over HTTP here"},
     {"devices", DEVICES, AT(devices), "all",
      "the GPUs to use: numbers in PCI order or UUIDs with commas between, all, or none"},
     {"min-device-memory", BYTES, AT(min_device_memory), "2.5G",
@@ -65,14 +77,22 @@ static const struct setting {
      "a device that takes this long over one tile has hung"},
     {"drain-timeout", DURATION, AT(drain_timeout_ms), "30s",
      "how long jobs may go on once the daemon is told to stop"},
-    {"max-jobs", NUMBER, AT(max_jobs), "4096",
-     "unfinished requests for each user; more are refused as busy"},
-    {"user-memory", BYTES, AT(user_memory), "1G",
-     "input held for each user; more is refused as busy"},
-    {"user-attached-memory", BYTES, AT(user_attached_memory), "1T",
-     "shared buffers and device memory attached for each user; more is refused as busy"},
-    {"user-pinned-memory", BYTES, AT(user_pinned_memory), "16G",
-     "shared buffers pinned for each user; more are copied instead"},
+    {"handshake-timeout", DURATION, AT(handshake_timeout_ms), "10s",
+     "how long a new client has for TLS and its hello"},
+    {"frame-timeout", DURATION, AT(frame_timeout_ms), "30s",
+     "how long a half-sent frame may make no progress"},
+    {"max-frame", BYTES, AT(max_frame), "64M", "the largest payload of a frame, from 1M to 64M"},
+    LIMITS("connections", NUMBER, RESOURCE_CONNECTIONS, "2048", "8192", "open connections"),
+    LIMITS("jobs", NUMBER, RESOURCE_JOBS, "4096", "16384", "unfinished requests"),
+    LIMITS("descriptors", NUMBER, RESOURCE_DESCRIPTORS, "8192", "32768",
+           "descriptors that were sent and are still open"),
+    LIMITS("regions", NUMBER, RESOURCE_REGIONS, "4096", "16384", "attached regions"),
+    LIMITS("memory", BYTES, RESOURCE_MEMORY, "1G", "4G", "input that the daemon holds"),
+    LIMITS("unread-results", BYTES, RESOURCE_UNREAD_RESULTS, "2G", "8G",
+           "results that wait to be read"),
+    LIMITS("attached-memory", BYTES, RESOURCE_ATTACHED_MEMORY, "1T", "4T",
+           "attached shared buffers and device memory"),
+    LIMITS("pinned-memory", BYTES, RESOURCE_PINNED_MEMORY, "16G", "32G", "pinned shared buffers"),
     {"ipc-group", GROUP, AT(ipc_group), NULL,
      "who besides the daemon's own user may send CUDA IPC handles"},
     /* From here on they are not keys of the file. */
@@ -101,6 +121,7 @@ static bool apply(struct config *config, const struct setting *setting, const ch
                   struct error *error) {
     void *field = (char *)config + setting->offset;
     struct address address;
+    char as_tcp[sizeof address];
     const struct group *group = NULL;
     switch (setting->kind) {
     case FLAG:
@@ -117,6 +138,10 @@ static bool apply(struct config *config, const struct setting *setting, const ch
                         "there can be at most %d addresses to listen on", LISTENER_LIMIT);
         config->listen.texts[config->listen.count++] = text;
         return address_parse(text, &address, error);
+    case PLACE:
+        *(const char **)field = text;
+        (void)snprintf(as_tcp, sizeof as_tcp, "tcp:%s", text);
+        return address_parse(as_tcp, &address, error) || refuse(setting, text, "HOST:PORT", error);
     case GROUP:
         group = getgrnam(text);
         if (!group)
@@ -136,17 +161,25 @@ static bool apply(struct config *config, const struct setting *setting, const ch
 }
 
 bool config_allows(const struct config *config, const char *address, struct error *error) {
-    return strncmp(address, "tcp:", 4) != 0 || config->allow_plain_tcp ||
+    return strncmp(address, "tcp:", 4) != 0 || config->key_file || config->allow_plain_tcp ||
            FAIL(error, ERROR_BAD_PARAMETER,
-                "%s would serve anyone who can reach it: add --allow-plain-tcp", address);
+                "%s would serve anyone who can reach it: add --key-file, or --allow-plain-tcp",
+                address);
 }
 
 static bool check(const struct config *config, struct error *error) {
     for (int i = 0; i < config->listen.count; i++)
         if (!config_allows(config, config->listen.texts[i], error))
             return false;
-    if (config->hang_timeout_ms == 0)
-        return FAIL(error, ERROR_BAD_PARAMETER, "hang-timeout must be more than 0");
+    if (config->key_file && config->allow_plain_tcp)
+        return FAIL(error, ERROR_BAD_PARAMETER, "key-file and allow-plain-tcp exclude each other");
+    if (!config->hang_timeout_ms || !config->handshake_timeout_ms || !config->frame_timeout_ms)
+        return FAIL(error, ERROR_BAD_PARAMETER, "%s-timeout must be more than 0",
+                    !config->hang_timeout_ms    ? "hang"
+                    : !config->frame_timeout_ms ? "frame"
+                                                : "handshake");
+    if (config->max_frame < MIB || config->max_frame > FRAME_PAYLOAD_LIMIT)
+        return FAIL(error, ERROR_BAD_PARAMETER, "max-frame must be from 1M to 64M");
     return !(config->private_fd && config->listen.count) ||
            FAIL(error, ERROR_BAD_PARAMETER, "a private daemon cannot also listen");
 }

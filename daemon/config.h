@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-#include "protocol/error.h"
+#include "daemon/quota.h"
 
 enum {
     LISTENER_LIMIT = 16
@@ -19,7 +19,9 @@ struct address_list {
 
 struct config {
     struct address_list listen;
+    const char *key_file;
     bool allow_plain_tcp;
+    const char *metrics; /* HOST:PORT */
     uint64_t private_fd; /* 0 unless the daemon is private */
 
     const char *devices;
@@ -29,8 +31,8 @@ struct config {
     uint64_t tile_size;
     uint64_t idle_release_ms, hang_timeout_ms, drain_timeout_ms;
 
-    uint64_t max_jobs;
-    uint64_t user_memory, user_attached_memory, user_pinned_memory;
+    uint64_t handshake_timeout_ms, frame_timeout_ms, max_frame;
+    uint64_t user_limits[RESOURCE_COUNT], total_limits[RESOURCE_COUNT];
     gid_t ipc_group; /* (gid_t)-1 if there is none */
 
     const char *file;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "daemon/log.h"
 #include "daemon/region.h"
 #include "protocol/placement.h"
 
@@ -13,6 +14,7 @@ enum {
 
 void connection_send(struct connection *connection, const struct message *message,
                      struct piece *piece, uint64_t payload_size) {
+    connection->timeouts.quiet_since = 0;
     if (connection->state != CONNECTION_OPEN || connection->has_lost_reply)
         free(piece);
     else if (!outbox_add(&connection->outbox, message, piece, payload_size))
@@ -27,7 +29,7 @@ static void on_handle_closed(uv_handle_t *handle) {
 
 static void close_socket(struct connection *connection) {
     connection->state = CONNECTION_CLOSED;
-    uv_close((uv_handle_t *)&connection->parting_timer, on_handle_closed);
+    uv_close((uv_handle_t *)&connection->timer, on_handle_closed);
     if (connection->poll.data)
         uv_close((uv_handle_t *)&connection->poll, on_handle_closed);
     channel_close(&connection->channel);
@@ -44,14 +46,22 @@ static void part(struct connection *connection) {
     if (connection->state != CONNECTION_OPEN)
         return;
     connection->state = CONNECTION_PARTING;
-    uv_timer_start(&connection->parting_timer, on_parting_timeout, PARTING_MILLISECONDS, 0);
+    uv_timer_start(&connection->timer, on_parting_timeout, PARTING_MILLISECONDS, 0);
+}
+
+void connection_confirm(struct connection *connection, uint64_t id) {
+    struct message done = {.op = OP_DONE, .id = id, .device = PLACE_AUTO};
+    connection_send(connection, &done, NULL, 0);
 }
 
 void connection_refuse(struct connection *connection, uint64_t id, const struct error *error) {
     struct message done = {.op = OP_DONE, .id = id, .device = PLACE_AUTO, .error = *error};
     connection_send(connection, &done, NULL, 0);
-    if (id == 0)
-        part(connection);
+    connection->loop->monitor->refusals[error->code]++;
+    if (id != 0)
+        return;
+    log_client_warning("expelled %s: %s", connection->peer.name, error->message);
+    part(connection);
 }
 
 void connection_abort(struct connection *connection) {
@@ -67,14 +77,46 @@ static void flush(struct connection *connection) {
         close_socket(connection);
 }
 
+/* A client that has only closed its sending half can still read. */
+static void see_off(struct connection *connection) {
+    flush(connection);
+    if (connection->state != CONNECTION_CLOSED)
+        close_socket(connection);
+}
+
+void connection_receive(struct connection *connection) {
+    if (!inbox_receive(connection))
+        see_off(connection);
+}
+
+/* Each connection's backlog is bounded, but a user has many. Whole MiB keep this off fast paths. */
+static void charge_unread_results(struct connection *connection) {
+    struct quotas *quotas = &connection->peer.user->quotas;
+    uint64_t charged = connection->unread_bytes;
+    uint64_t bytes =
+        (connection->outbox.bytes + connection->customer.uncollected_bytes) / MIB * MIB;
+    struct error error;
+    if (bytes < charged) {
+        quota_return(quotas, RESOURCE_UNREAD_RESULTS, charged - bytes);
+    } else if (bytes > charged &&
+               !quota_take(quotas, RESOURCE_UNREAD_RESULTS, bytes - charged, &error)) {
+        if (outbox_room(&connection->outbox) == 0)
+            connection_refuse(connection, 0, &error);
+        return;
+    }
+    connection->unread_bytes = bytes;
+}
+
 static void serve(struct connection *connection) {
     flush(connection);
     if (connection->state != CONNECTION_OPEN)
         return;
     /* Frames first: a large job would fill the outbox again, and its own `cancel` go unread. */
-    if (connection->inbox.is_stalled && !inbox_receive(connection))
-        close_socket(connection);
+    if (connection->inbox.is_stalled)
+        connection_receive(connection);
     requests_resume(&connection->requests, &connection->outbox);
+    if (connection->state == CONNECTION_OPEN)
+        charge_unread_results(connection);
     if (connection->loop->is_draining && connection->requests.unanswered == 0 &&
         connection->outbox.bytes == 0)
         part(connection);
@@ -95,17 +137,11 @@ static void wind_down(struct connection *connection) {
 
 static void on_poll(uv_poll_t *poll, int status, int events) {
     struct connection *connection = poll->data;
-    bool is_gone = status < 0;
-    if (!is_gone && (events & UV_READABLE))
-        is_gone = !(connection->state == CONNECTION_OPEN ? inbox_receive(connection)
-                                                         : inbox_discard(connection));
-    else if (events & UV_DISCONNECT)
-        is_gone = true;
-    if (is_gone) {
-        flush(connection);
-        if (connection->state != CONNECTION_CLOSED)
-            close_socket(connection);
-    }
+    bool is_readable = status >= 0 && (events & UV_READABLE);
+    if (is_readable && connection->state == CONNECTION_OPEN)
+        connection_receive(connection);
+    else if (is_readable ? !inbox_discard(connection) : status < 0 || (events & UV_DISCONNECT))
+        see_off(connection);
     connection_attend(connection);
 }
 
@@ -122,12 +158,17 @@ static void watch(struct connection *connection) {
 void connection_attend(struct connection *connection) {
     if (connection->state == CONNECTION_OPEN)
         serve(connection);
-    if (connection->state != CONNECTION_OPEN)
+    if (connection->state == CONNECTION_OPEN)
+        timeouts_arm(connection);
+    else
         wind_down(connection);
     if (connection->state != CONNECTION_CLOSED) {
         watch(connection);
     } else if (connection->open_handles == 0 && connection->requests.alive == 0) {
         struct loop *loop = connection->loop;
+        struct quotas *quotas = &connection->peer.user->quotas;
+        quota_return(quotas, RESOURCE_UNREAD_RESULTS, connection->unread_bytes);
+        quota_return(quotas, RESOURCE_CONNECTIONS, 1);
         LIST_REMOVE(connection, link);
         free(connection);
         loop_release(loop);
@@ -138,8 +179,9 @@ static void on_arrival(struct letter *letter) {
     struct connection *connection = CONTAINER_OF(letter, struct connection, arrival);
     struct loop *loop = connection->loop;
     LIST_INSERT_HEAD(&loop->connections, connection, link);
-    uv_timer_init(&loop->uv, &connection->parting_timer);
-    connection->parting_timer.data = connection;
+    uv_timer_init(&loop->uv, &connection->timer);
+    connection->timer.data = connection;
+    connection->timeouts.opened_at = uv_now(&loop->uv);
     connection->open_handles = 1;
     if (uv_poll_init_socket(&loop->uv, &connection->poll, connection->channel.socket) == 0) {
         connection->poll.data = connection;
@@ -158,7 +200,10 @@ struct connection *connection_new(struct loop *loop, int socket, struct peer pee
     connection->loop = loop;
     connection->peer = peer;
     connection->arrival.open = on_arrival;
-    channel_init(&connection->channel, socket, peer.is_local, &peer.user->crew);
+    if (!channel_init(&connection->channel, socket, &peer, loop->tls)) {
+        free(connection);
+        return NULL;
+    }
     outbox_init(&connection->outbox);
     customer_init(&connection->customer, loop->scheduler);
     request_table_init(&connection->requests);

@@ -5,6 +5,7 @@
 #include "daemon/loop.h"
 #include "daemon/outbox.h"
 #include "daemon/request.h"
+#include "daemon/timeouts.h"
 
 enum connection_state {
     CONNECTION_OPEN,
@@ -20,28 +21,37 @@ struct connection {
     struct letter arrival;
     enum connection_state state;
     uv_poll_t poll;
-    uv_timer_t parting_timer;
+    uv_timer_t timer; /* for the time-outs while it is open, and then for parting */
+    struct timeouts timeouts;
     int polled_events, open_handles;
     bool has_lost_reply;
 
     struct channel channel;
     struct outbox outbox;
     struct customer customer;
+    uint64_t unread_bytes; /* as its user has been charged */
     bool has_greeted;
     struct request_table requests;
     LIST_HEAD(, region) regions;
     struct inbox inbox; /* last, as its buffer is not cleared */
 };
 
-/* For any thread. The connection starts when its loop opens `arrival`. */
+/* For any thread, which has taken one of the user's connections. It starts when its loop opens
+ * `arrival`. */
 struct connection *connection_new(struct loop *loop, int socket, struct peer peer);
 
 /* Queues a frame; see outbox_add. */
 void connection_send(struct connection *connection, const struct message *message,
                      struct piece *piece, uint64_t payload_size);
 
+/* Answers a request that needed no state with `done`. */
+void connection_confirm(struct connection *connection, uint64_t id);
+
 /* Answers a request with `done` and an error. With id 0 the connection then closes. */
 void connection_refuse(struct connection *connection, uint64_t id, const struct error *error);
+
+/* Reads and acts on what has come for an open connection, or closes it if the client has gone. */
+void connection_receive(struct connection *connection);
 
 /* Every callback on the loop ends with this, and nothing else calls it. It sends, reads what had to
  * wait, and may free the connection. */

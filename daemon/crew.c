@@ -1,8 +1,6 @@
 #include "daemon/crew.h"
 
-#include <stdlib.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
     THREAD_LIMIT = 64,
@@ -83,27 +81,4 @@ void crew_send(struct crew *crew, struct errand *errand) {
     pthread_mutex_unlock(&crew->lock);
     if (!has_thread)
         perform(errand);
-}
-
-struct closing {
-    struct errand errand;
-    int fd;
-};
-
-static void close_descriptor(struct errand *errand) {
-    struct closing *closing = CONTAINER_OF(errand, struct closing, errand);
-    close(closing->fd);
-    free(closing);
-}
-
-void crew_close_descriptor(struct crew *crew, int fd) {
-    if (fd < 0)
-        return;
-    struct closing *closing = malloc(sizeof *closing);
-    if (!closing) {
-        close(fd);
-        return;
-    }
-    *closing = (struct closing){{.run = close_descriptor}, fd};
-    crew_send(crew, &closing->errand);
 }

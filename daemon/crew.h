@@ -26,6 +26,3 @@ void crew_init(struct crew *crew);
 void crew_done(struct crew *crew);
 
 void crew_send(struct crew *crew, struct errand *errand);
-
-/* Closing a file can block too. Ignores -1. */
-void crew_close_descriptor(struct crew *crew, int fd);

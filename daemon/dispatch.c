@@ -14,8 +14,11 @@ static bool greet(struct connection *connection, const struct message *message,
         return FAIL(error, ERROR_VERSION,
                     "the first frame must be 'hello', with version %d or more", PROTOCOL_VERSION);
     connection->has_greeted = true;
-    connection_send(connection, &(struct message){.op = OP_HELLO, .version = PROTOCOL_VERSION},
-                    NULL, 0);
+    connection->timeouts.heartbeat_ms = message->heartbeat_ms;
+    struct message hello = {.op = OP_HELLO,
+                            .version = PROTOCOL_VERSION,
+                            .max_frame = connection->loop->config->max_frame};
+    connection_send(connection, &hello, NULL, 0);
     return true;
 }
 
@@ -27,7 +30,9 @@ static bool check_descriptor(const struct connection *connection, const struct i
         return FAIL(error, ERROR_DENIED, "descriptors cannot travel over TCP");
     if (incoming->message.fds > 1 || !has_arrived)
         return FAIL(error, ERROR_MALFORMED, "'fds' must be 1, and come with one descriptor");
-    return incoming->fd >= 0 || FAIL(error, ERROR_BUSY, "the daemon is out of descriptors");
+    return incoming->fd >= 0 ||
+           FAIL(error, ERROR_BUSY,
+                "the daemon is out of descriptors (user-descriptors, max-descriptors)");
 }
 
 static bool start_request(struct connection *connection, struct incoming *incoming,
@@ -41,6 +46,9 @@ static bool start_request(struct connection *connection, struct incoming *incomi
         return region_attach(connection, incoming, error);
     case OP_DETACH:
         return region_detach(connection, &incoming->message, error);
+    case OP_STATUS:
+        query_status(connection, incoming->message.id);
+        return true;
     default:
         return query_start(connection, &incoming->message, error);
     }
@@ -94,6 +102,6 @@ uint64_t dispatch(struct connection *connection, const uint8_t *header,
     if (has_fd)
         incoming.fd = channel_claim_fd(&connection->channel);
     uint64_t id = route(connection, &incoming, has_fd, &error);
-    crew_close_descriptor(&connection->peer.user->crew, incoming.fd);
+    user_close_descriptor(connection->peer.user, incoming.fd);
     return id;
 }

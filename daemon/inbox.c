@@ -1,5 +1,6 @@
 #include "daemon/inbox.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "daemon/dispatch.h"
@@ -23,10 +24,17 @@ struct visit {
 static enum step read_some(struct visit *visit, void *into, size_t size, size_t *moved) {
     if (visit->allowance == 0)
         return STEP_WAIT;
-    ssize_t outcome = channel_read(&visit->connection->channel, into, size);
+    struct connection *connection = visit->connection;
+    ssize_t outcome = channel_read(&connection->channel, into, size);
+    if (outcome == CHANNEL_DENIED)
+        connection_refuse(
+            connection, 0,
+            &(struct error){ERROR_DENIED,
+                            "this address needs TLS with the daemon's key (key-file)"});
     if (outcome <= 0)
         return outcome == CHANNEL_CLOSED ? STEP_GONE : STEP_WAIT;
     *moved = (size_t)outcome;
+    connection->timeouts.heard_at = uv_now(&connection->loop->uv);
     /* A short read has emptied the socket, so another would only cost a call. */
     visit->allowance -= *moved < size ? visit->allowance : min_u64(visit->allowance, *moved);
     return STEP_AGAIN;
@@ -43,6 +51,15 @@ static enum step refill(struct visit *visit) {
     return step;
 }
 
+static bool check_size(const struct connection *connection, struct frame_prefix prefix,
+                       struct error *error) {
+    uint64_t limit = connection->loop->config->max_frame;
+    return prefix.payload_size <= limit ||
+           FAIL(error, ERROR_TOO_LARGE,
+                "a payload of %" PRIu32 " bytes exceeds the limit of %" PRIu64 " (max-frame)",
+                prefix.payload_size, limit);
+}
+
 static enum step take_header(struct visit *visit) {
     struct connection *connection = visit->connection;
     struct inbox *inbox = &connection->inbox;
@@ -57,7 +74,7 @@ static enum step take_header(struct visit *visit) {
     }
     if (buffered < sizeof prefix)
         return refill(visit);
-    if (!frame_read_prefix(bytes, &prefix, &error)) {
+    if (!frame_read_prefix(bytes, &prefix, &error) || !check_size(connection, prefix, &error)) {
         connection_refuse(connection, 0, &error);
         return STEP_WAIT;
     }
@@ -104,6 +121,8 @@ static enum step take_payload(struct visit *visit) {
 
 bool inbox_receive(struct connection *connection) {
     struct visit visit = {connection, BYTES_PER_TURN};
+    if (connection->inbox.is_stalled)
+        connection->timeouts.heard_at = uv_now(&connection->loop->uv);
     enum step step = STEP_AGAIN;
     while (step == STEP_AGAIN && connection->state == CONNECTION_OPEN)
         step = connection->inbox.is_in_payload ? take_payload(&visit) : take_header(&visit);
@@ -112,6 +131,5 @@ bool inbox_receive(struct connection *connection) {
 }
 
 bool inbox_discard(struct connection *connection) {
-    return channel_read(&connection->channel, connection->inbox.buffer, INBOX_BYTES) !=
-           CHANNEL_CLOSED;
+    return channel_read(&connection->channel, connection->inbox.buffer, INBOX_BYTES) >= 0;
 }

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 void *input_allocate(const struct input *input, uint64_t size, struct error *error) {
-    if (!user_take_memory(input_user(input), size, error))
+    if (!quota_take(&input_user(input)->quotas, RESOURCE_MEMORY, size, error))
         return NULL;
     void *memory = malloc(size);
     if (!memory) {
-        quota_return(&input_user(input)->memory, size);
+        quota_return(&input_user(input)->quotas, RESOURCE_MEMORY, size);
         (void)FAIL_NO_MEMORY(error);
     }
     return memory;
@@ -16,7 +16,7 @@ void *input_allocate(const struct input *input, uint64_t size, struct error *err
 
 void input_deallocate(const struct input *input, void *memory, uint64_t size) {
     if (memory)
-        quota_return(&input_user(input)->memory, size);
+        quota_return(&input_user(input)->quotas, RESOURCE_MEMORY, size);
     free(memory);
 }
 
@@ -82,7 +82,7 @@ void input_done(struct input *input) {
         input_deallocate(input, input->table, table_bytes(input));
     input_free_flags(input);
     region_unref(input->region);
-    crew_close_descriptor(&input_user(input)->crew, input->fd);
+    user_close_descriptor(input_user(input), input->fd);
 }
 
 /* Moves the items' offsets from `input->offset` to the region's start, or lays them end to end. */
@@ -151,15 +151,14 @@ struct input_block *input_add_block(struct input *input, uint64_t start, uint64_
                            ? device_take_staging(input->device)
                            : NULL;
     uint64_t own = staging ? 0 : capacity;
-    /* Getting ahead must not make the user's other jobs fail as busy. */
-    const struct quota *quota = &input_user(input)->memory;
-    if (!is_needed && own > 0 && quota->used + own > quota->limit / 2)
+    /* Getting ahead must not make other jobs fail as busy. */
+    if (!is_needed && own > quota_room(&input_user(input)->quotas, RESOURCE_MEMORY, 2))
         return NULL;
-    if (!user_take_memory(input_user(input), own, error))
+    if (!quota_take(&input_user(input)->quotas, RESOURCE_MEMORY, own, error))
         return NULL;
     struct input_block *block = malloc(sizeof *block + own);
     if (!block) {
-        quota_return(&input_user(input)->memory, own);
+        quota_return(&input_user(input)->quotas, RESOURCE_MEMORY, own);
         if (staging)
             device_return_staging(input->device, staging);
         (void)FAIL_NO_MEMORY(error);
@@ -188,7 +187,7 @@ void input_free_blocks(struct input *input, struct block_list *blocks) {
         if (each->view.residence == IN_PINNED_MEMORY)
             device_return_staging(input->device, block->memory);
         else
-            quota_return(&input_user(input)->memory, block->capacity);
+            quota_return(&input_user(input)->quotas, RESOURCE_MEMORY, block->capacity);
         input->held_bytes -= block->capacity;
         input->held_blocks--;
         free(block);

@@ -26,7 +26,7 @@ static bool find_in_region(struct input *input, const struct message *message,
 static bool expect_inline(struct input *input, const struct message *message, struct error *error) {
     if (message->active_offset)
         return FAIL(error, ERROR_MALFORMED, "inline flags have no 'active_offset'");
-    if (input->flag_count > input_user(input)->memory.limit)
+    if (input->flag_count > input_user(input)->quotas.limits[RESOURCE_MEMORY])
         return FAIL(error, ERROR_TOO_LARGE,
                     "%" PRIu64 " active flags exceed a user's memory (user-memory): put them in a "
                     "shared buffer",

@@ -133,7 +133,7 @@ static void on_ready(uv_poll_t *poll, int status, int events) {
         /* The socket stays readable while there is no descriptor to accept with. */
         if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
             if (!listener->is_starved)
-                log_line("clients of %s must wait: %s", listener->name, strerror(errno));
+                log_client_warning("clients of %s must wait: %s", listener->name, strerror(errno));
             listener->is_starved = true;
             uv_poll_stop(poll);
             uv_timer_start(&listener->pause, on_pause_over, PAUSE_MILLISECONDS, 0);
@@ -147,7 +147,6 @@ void listener_start(struct listener *listener, uv_loop_t *loop) {
     uv_timer_init(loop, &listener->pause);
     listener->poll.data = listener->pause.data = listener;
     uv_poll_start(&listener->poll, UV_READABLE, on_ready);
-    log_line("listening on %s", listener->name);
 }
 
 void listener_close(struct listener *listener) {

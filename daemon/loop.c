@@ -72,10 +72,14 @@ void loop_abort(struct loop *loop) {
     mailbox_post(&loop->mailbox, &loop->abort);
 }
 
-bool loop_adopt(struct loop *loop, int socket, struct peer peer) {
-    struct connection *connection = connection_new(loop, socket, peer);
-    if (!connection)
+bool loop_adopt(struct loop *loop, int socket, struct peer peer, struct error *error) {
+    if (!quota_take(&peer.user->quotas, RESOURCE_CONNECTIONS, 1, error))
         return false;
+    struct connection *connection = connection_new(loop, socket, peer);
+    if (!connection) {
+        quota_return(&peer.user->quotas, RESOURCE_CONNECTIONS, 1);
+        return FAIL_NO_MEMORY(error);
+    }
     loop->load++;
     mailbox_post(&loop->mailbox, &connection->arrival);
     return true;

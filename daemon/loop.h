@@ -2,12 +2,15 @@
 #pragma once
 
 #include "daemon/config.h"
-#include "daemon/scheduler/scheduler.h"
+#include "daemon/monitor/monitor.h"
 #include "daemon/user.h"
+#include "protocol/tls.h"
 
 struct loop {
     const struct config *config;
     struct scheduler *scheduler;
+    struct monitor *monitor;
+    SSL_CTX *tls; /* for TCP clients, or null */
     uv_loop_t uv;
     struct mailbox mailbox;
     pthread_t thread;
@@ -28,13 +31,13 @@ struct loop {
     struct letter farewell;
 };
 
-/* The caller has set `config`, `scheduler` and the farewell. */
+/* The caller has set the fields before `uv`, and the farewell. */
 bool loop_start(struct loop *loop, struct error *error);
 void loop_join(struct loop *loop);
 
 /* Any thread may call these three. A draining loop refuses new requests, and ends when the others
  * are answered; aborting fails those. */
-bool loop_adopt(struct loop *loop, int socket, struct peer peer);
+bool loop_adopt(struct loop *loop, int socket, struct peer peer, struct error *error);
 void loop_drain(struct loop *loop);
 void loop_abort(struct loop *loop);
 

@@ -8,7 +8,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 /* Anything that could take a mapped page away would kill the daemon with SIGBUS. */
 static bool check_memfd(int fd, uint64_t size, struct error *error) {
@@ -48,7 +47,7 @@ static void unmap(struct memory *memory) {
     }
     if (memory->pinning == PINNING_DONE) {
         driver->unpin(import->gpu, import->address);
-        quota_return(&memory->user->pinned_memory, import->size);
+        quota_return(&memory->user->quotas, RESOURCE_PINNED_MEMORY, import->size);
     }
     munmap(import->address, import->size);
 }
@@ -58,30 +57,26 @@ bool memory_map(struct memory *memory, struct error *error) {
     bool ok = memory->import.kind == MEMORY_SHARED
                   ? map_shared(memory, error)
                   : pool_import(memory->pool, &memory->import, error);
-    if (memory->import.fd >= 0)
-        close(memory->import.fd);
-    struct quota *quota = &memory->user->attached_memory;
-    if (!ok || quota_take(quota, memory->import.size))
+    user_close_descriptor_now(memory->user, memory->import.fd);
+    if (!ok ||
+        quota_take(&memory->user->quotas, RESOURCE_ATTACHED_MEMORY, memory->import.size, error))
         return ok;
     unmap(memory);
-    return FAIL(error, ERROR_BUSY,
-                "%" PRIu64 " more bytes would pass this user's limit of %" PRIu64
-                " (user-attached-memory)",
-                memory->import.size, quota->limit);
+    return false;
 }
 
 void memory_pin(struct memory *memory, int gpu) {
     struct import *import = &memory->import;
-    struct quota *quota = &memory->user->pinned_memory;
+    struct quotas *quotas = &memory->user->quotas;
     pthread_mutex_lock(&memory->pin_lock);
     if (memory->pinning == PINNING_UNTRIED) {
         struct error ignored;
-        bool is_allowed = quota_take(quota, import->size);
+        bool is_allowed = quota_take(quotas, RESOURCE_PINNED_MEMORY, import->size, &ignored);
         bool is_pinned =
             is_allowed && memory->pool->options.driver->pin(gpu, import->address, import->size,
                                                             memory->is_writable, &ignored);
         if (is_allowed && !is_pinned)
-            quota_return(quota, import->size);
+            quota_return(quotas, RESOURCE_PINNED_MEMORY, import->size);
         import->gpu = gpu;
         memory->pinning = is_pinned ? PINNING_DONE : PINNING_DECLINED;
     }
@@ -90,7 +85,7 @@ void memory_pin(struct memory *memory, int gpu) {
 
 void memory_unmap(struct memory *memory) {
     unmap(memory);
-    quota_return(&memory->user->attached_memory, memory->import.size);
+    quota_return(&memory->user->quotas, RESOURCE_ATTACHED_MEMORY, memory->import.size);
 }
 
 enum residence memory_residence(const struct memory *memory) {

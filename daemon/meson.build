@@ -1,4 +1,4 @@
-daemon_needs = [gpu, inih, libsystemd, libuv]
+daemon_needs = [gpu, inih, libmicrohttpd, libsystemd, libuv]
 daemon_lib = static_library(
   'daemon',
   'channel.c',
@@ -18,9 +18,13 @@ daemon_lib = static_library(
   'loop.c',
   'mailbox.c',
   'memory.c',
+  'monitor/http.c',
+  'monitor/metrics.c',
+  'monitor/monitor.c',
   'outbox.c',
   'program.c',
   'query.c',
+  'quota.c',
   'region.c',
   'request.c',
   'run.c',
@@ -28,6 +32,7 @@ daemon_lib = static_library(
   'scheduler/scheduler.c',
   'scheduler/worker.c',
   'server.c',
+  'timeouts.c',
   'upkeep.c',
   'user.c',
   'watch.c',

@@ -12,17 +12,23 @@ enum {
     EXIT_USAGE = 2
 };
 
-static void prepare_process(void) {
+static void prepare_process(const struct config *config) {
     (void)signal(SIGPIPE, SIG_IGN);
     setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", true);
     /* Blocks and pieces come and go by the megabyte; fresh pages for each would halve the speed. */
     mallopt(M_MMAP_THRESHOLD, 32 * MIB);
     mallopt(M_TRIM_THRESHOLD, 32 * MIB);
     struct rlimit descriptors;
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-        descriptors.rlim_cur = descriptors.rlim_max;
-        (void)setrlimit(RLIMIT_NOFILE, &descriptors);
-    }
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) != 0)
+        return;
+    descriptors.rlim_cur = descriptors.rlim_max;
+    (void)setrlimit(RLIMIT_NOFILE, &descriptors);
+    if (descriptors.rlim_max <=
+        config->user_limits[RESOURCE_CONNECTIONS] + config->user_limits[RESOURCE_DESCRIPTORS])
+        log_line(LOG_WARNING,
+                 "one user could take all of the %ju descriptors that the system allows: lower "
+                 "user-connections and user-descriptors",
+                 (uintmax_t)descriptors.rlim_max);
 }
 
 int program_run(int argc, char **argv, const struct driver *gpu_driver) {
@@ -40,13 +46,16 @@ int program_run(int argc, char **argv, const struct driver *gpu_driver) {
         puts("gpuchunkd " GPUCHUNK_VERSION);
         return EXIT_SUCCESS;
     }
-    if (config.wants_check)
+    log_init(config.private_fd ? LOG_ERR : LOG_INFO);
+    SSL_CTX *tls = config.key_file ? tls_context_new(config.key_file, TLS_SERVER, &error) : NULL;
+    bool ok = tls || !config.key_file;
+    if (ok && !config.wants_check) {
+        prepare_process(&config);
+        ok = server_run(&config, tls, gpu_driver, &error);
+    }
+    tls_context_free(tls);
+    if (ok)
         return EXIT_SUCCESS;
-    if (config.private_fd)
-        log_mute();
-    prepare_process();
-    if (server_run(&config, gpu_driver, &error))
-        return EXIT_SUCCESS;
-    (void)fprintf(stderr, "gpuchunkd: %s\n", error.message);
+    log_line(LOG_ERR, "%s", error.message);
     return error.code == ERROR_BAD_PARAMETER ? EXIT_USAGE : EXIT_FAILURE;
 }

@@ -96,3 +96,11 @@ bool query_start(struct connection *connection, const struct message *message,
     request_send_errand(&query->request, &query->errand);
     return true;
 }
+
+void query_status(struct connection *connection, uint64_t id) {
+    struct message report;
+    monitor_report(connection->loop->monitor, &report);
+    report.id = id;
+    connection_send(connection, &report, NULL, 0);
+    connection_confirm(connection, id);
+}

@@ -31,7 +31,7 @@ struct region *region_use(const struct connection *connection, uint64_t id, stru
 }
 
 static void free_region(struct region *region) {
-    quota_return(&region->memory.user->regions, 1);
+    quota_return(&region->memory.user->quotas, RESOURCE_REGIONS, 1);
     free(region);
 }
 
@@ -85,16 +85,14 @@ bool region_attach(struct connection *connection, struct incoming *incoming, str
     static const struct request_kind kind = {.stop = request_give_up};
     const struct message *message = &incoming->message;
     struct user *user = connection->peer.user;
-    if (!check_attach(&connection->peer, message, error))
+    if (!check_attach(&connection->peer, message, error) ||
+        !quota_take(&user->quotas, RESOURCE_REGIONS, 1, error))
         return false;
-    if (!quota_take(&user->regions, 1))
-        return FAIL(error, ERROR_BUSY, "this user has attached %" PRIu64 " regions, the limit",
-                    user->regions.limit);
     struct region *region = malloc(sizeof *region);
     struct attachment *attachment =
         region ? request_new(connection, message->id, &kind, sizeof *attachment, error) : NULL;
     if (!attachment) {
-        quota_return(&user->regions, 1);
+        quota_return(&user->quotas, RESOURCE_REGIONS, 1);
         free(region);
         return error->code ? false : FAIL_NO_MEMORY(error);
     }
@@ -125,8 +123,7 @@ bool region_detach(struct connection *connection, const struct message *message,
         return false;
     region->references--;
     forget(region);
-    struct message done = {.op = OP_DONE, .id = message->id, .device = PLACE_AUTO};
-    connection_send(connection, &done, NULL, 0);
+    connection_confirm(connection, message->id);
     return true;
 }
 

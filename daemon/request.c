@@ -1,6 +1,5 @@
 #include "daemon/request.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "daemon/connection.h"
@@ -47,19 +46,16 @@ void requests_resume(struct request_table *table, const struct outbox *outbox) {
 
 void *request_new(struct connection *connection, uint64_t id, const struct request_kind *kind,
                   size_t size, struct error *error) {
-    struct quota *quota = &connection->peer.user->requests;
+    struct quotas *quotas = &connection->peer.user->quotas;
     if (connection->loop->is_draining) {
         error_set(error, ERROR_DRAINING, "the daemon is stopping");
         return NULL;
     }
-    if (!quota_take(quota, 1)) {
-        error_set(error, ERROR_BUSY, "this user has %" PRIu64 " unfinished requests (max-jobs)",
-                  quota->limit);
+    if (!quota_take(quotas, RESOURCE_JOBS, 1, error))
         return NULL;
-    }
     struct request *request = calloc(1, size);
     if (!request) {
-        quota_return(quota, 1);
+        quota_return(quotas, RESOURCE_JOBS, 1);
         (void)FAIL_NO_MEMORY(error);
         return NULL;
     }
@@ -74,7 +70,7 @@ void *request_new(struct connection *connection, uint64_t id, const struct reque
 void request_free(struct request *request) {
     assert(request->is_answered && request->errands == 0);
     request->connection->requests.alive--;
-    quota_return(&request->connection->peer.user->requests, 1);
+    quota_return(&request->connection->peer.user->quotas, RESOURCE_JOBS, 1);
     free(request);
 }
 

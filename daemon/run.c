@@ -25,7 +25,18 @@ static void release(struct run *run) {
     request_free(&run->request);
 }
 
+static struct tally *tally_of(const struct run *run) {
+    return monitor_tally(run->request.connection->loop->monitor, &run->job.recipe,
+                         run->job.seat.device);
+}
+
 static void answer(struct run *run, const struct error *error) {
+    if (run->request.is_answered)
+        return;
+    tally_add_outcome(tally_of(run), error->code, run->input.size,
+                      device_clock() - run->arrived_at);
+    if (run->has_begun)
+        tally_of(run)->active--;
     const struct device *device = run->job.seat.device;
     request_answer(&run->request, device ? device->number : PLACE_AUTO, error);
     run->input.is_abandoned = true;
@@ -112,6 +123,8 @@ static bool wants_pinning(const struct run *run, const struct seat *seat) {
 }
 
 static void begin(struct run *run) {
+    run->has_begun = true;
+    tally_of(run)->active++;
     input_begin(&run->input, run->job.seat.device);
     if (!run->runs_on_loop)
         job_start(&run->job, NULL);
@@ -190,6 +203,7 @@ bool run_start(struct connection *connection, struct incoming *incoming, struct 
     job_init(&run->job, &connection->customer, &message->recipe, message->cuts);
     run->job.wake = wake;
     run->job.is_strict = message->output != 0;
+    run->arrived_at = device_clock();
     run->news.open = on_news;
     run->demand = (struct demand){.work.recipe = &run->job.recipe, .placement = message->device};
     struct error failure;

@@ -17,6 +17,8 @@ struct run {
     struct error refusal;
     bool runs_on_loop; /* it is tiny, and starts when its input is whole */
 
+    uint64_t arrived_at;
+    bool has_begun;
     struct letter news;
     uv_timer_t *deadline;
 };

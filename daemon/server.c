@@ -8,6 +8,7 @@
 #include "daemon/listener.h"
 #include "daemon/log.h"
 #include "daemon/loop.h"
+#include "daemon/monitor/http.h"
 #include "daemon/upkeep.h"
 #include "daemon/watch.h"
 
@@ -21,9 +22,12 @@ static const int stop_signals[] = {SIGTERM, SIGINT};
 
 struct server {
     const struct config *config;
+    SSL_CTX *tls;
     struct pool pool;
     struct scheduler scheduler;
-    struct user_list users;
+    struct users users;
+    struct monitor monitor;
+    struct http http;
     struct upkeep upkeep;
     struct watch watch;
 
@@ -35,23 +39,40 @@ struct server {
     int loop_count, running_loops;
     uv_signal_t signals[COUNT_OF(stop_signals)];
     uv_timer_t drain_timer;
-    bool is_draining;
 };
 
-static bool adopt(struct server *server, int socket) {
-    struct peer peer;
-    if (!peer_identify(&server->users, server->config, socket, &peer))
-        return false;
+/* The handler of SIGALRM needs to find it. */
+static struct server the_server;
+
+static bool adopt(struct server *server, int socket, struct peer peer, struct error *error) {
     struct loop *idlest = &server->loops[0];
     for (int i = 1; i < server->loop_count; i++)
         if (server->loops[i].load < idlest->load)
             idlest = &server->loops[i];
-    return loop_adopt(idlest, socket, peer);
+    return loop_adopt(idlest, socket, peer, error);
 }
 
-static void on_client(void *server, int socket) {
-    if (!adopt(server, socket))
-        close(socket);
+static void turn_away(struct server *server, int socket, const struct peer *peer,
+                      const struct error *error) {
+    server->monitor.refusals[error->code]++;
+    log_client_warning("turned away %s: %s", peer->name, error->message);
+    if (server->tls && !peer->is_local)
+        return;
+    uint8_t frame[MESSAGE_ENCODED_LIMIT];
+    struct message done = {.op = OP_DONE, .device = PLACE_AUTO, .error = *error};
+    (void)send(socket, frame, message_encode(&done, 0, frame), MSG_DONTWAIT);
+}
+
+static void on_client(void *context, int socket) {
+    struct server *server = context;
+    struct peer peer;
+    struct error error;
+    if (peer_identify(&server->users, socket, &peer, &error)) {
+        if (adopt(server, socket, peer, &error))
+            return;
+        turn_away(server, socket, &peer, &error);
+    }
+    close(socket);
 }
 
 static void close_listeners(struct server *server) {
@@ -59,13 +80,11 @@ static void close_listeners(struct server *server) {
         listener_close(&server->listeners[--server->listener_count]);
 }
 
-static volatile sig_atomic_t has_faulted;
-
 static void exit_now(int signal) {
     (void)signal;
     static const char line[] = "gpuchunkd: exiting although a read or a GPU is still blocked\n";
     (void)!write(STDERR_FILENO, line, sizeof line - 1);
-    _exit(has_faulted ? EXIT_FAILURE : EXIT_SUCCESS);
+    _exit(the_server.monitor.has_faulted ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
 static void limit_the_wait(void) {
@@ -75,7 +94,7 @@ static void limit_the_wait(void) {
 
 static void on_drain_timeout(uv_timer_t *timer) {
     struct server *server = timer->data;
-    log_line("failing the requests that are left");
+    log_line(LOG_WARNING, "failing the requests that are left");
     for (int i = 0; i < server->loop_count; i++)
         loop_abort(&server->loops[i]);
     limit_the_wait();
@@ -88,20 +107,20 @@ static void notify(const struct server *server, const char *state) {
 }
 
 static void drain(struct server *server) {
-    server->is_draining = true;
+    server->monitor.is_draining = true;
     uv_timer_start(&server->drain_timer, on_drain_timeout, server->config->drain_timeout_ms, 0);
     close_listeners(server);
     for (int i = 0; i < server->loop_count; i++)
         loop_drain(&server->loops[i]);
     notify(server, "STOPPING=1");
-    log_line("draining");
+    log_line(LOG_INFO, "draining");
 }
 
 /* A second signal ends the drain early. */
 static void on_signal(uv_signal_t *handle, int number) {
     (void)number;
     struct server *server = handle->data;
-    if (server->is_draining)
+    if (server->monitor.is_draining)
         uv_timer_start(&server->drain_timer, on_drain_timeout, 0, 0);
     else
         drain(server);
@@ -110,10 +129,10 @@ static void on_signal(uv_signal_t *handle, int number) {
 /* Nothing would restart a private daemon, so it goes on with the devices that are left. */
 static void on_fault(struct watch *watch) {
     struct server *server = CONTAINER_OF(watch, struct server, watch);
-    if (server->is_draining || server->config->private_fd)
+    if (server->monitor.is_draining || server->config->private_fd)
         return;
-    has_faulted = true;
-    log_line("a GPU has failed in a way that only a restart mends");
+    server->monitor.has_faulted = true;
+    log_line(LOG_ERR, "a GPU has failed in a way that only a restart mends");
     drain(server);
 }
 
@@ -132,6 +151,8 @@ static bool start_loops(struct server *server, struct error *error) {
         struct loop *loop = &server->loops[server->loop_count];
         *loop = (struct loop){.config = config,
                               .scheduler = &server->scheduler,
+                              .monitor = &server->monitor,
+                              .tls = server->tls,
                               .farewell_to = &server->mailbox,
                               .farewell.open = on_farewell};
         if (!loop_start(loop, error))
@@ -162,6 +183,14 @@ static bool open_listeners(struct server *server, struct error *error) {
     return true;
 }
 
+static bool adopt_private_client(struct server *server, struct error *error) {
+    int socket = (int)server->config->private_fd;
+    struct peer peer;
+    if (!peer_identify(&server->users, socket, &peer, error))
+        return FAIL(error, ERROR_BAD_PARAMETER, "the descriptor for --private is not a socket");
+    return adopt(server, socket, peer, error);
+}
+
 static bool start(struct server *server, struct error *error) {
     int status = uv_loop_init(&server->uv);
     if (status != 0 || (status = mailbox_init(&server->mailbox, &server->uv)) != 0)
@@ -173,27 +202,32 @@ static bool start(struct server *server, struct error *error) {
         server->signals[i].data = server;
         uv_signal_start(&server->signals[i], on_signal, stop_signals[i]);
     }
-    if (!open_listeners(server, error) || !start_loops(server, error))
+    const char *metrics = server->config->metrics;
+    if (!open_listeners(server, error) ||
+        (metrics && !http_start(&server->http, metrics, &server->monitor, &server->uv, error)) ||
+        !start_loops(server, error))
         return false;
     upkeep_start(&server->upkeep, &server->uv, &server->pool, server->config->idle_release_ms);
-    server->watch = (struct watch){.scheduler = &server->scheduler,
+    server->watch = (struct watch){.monitor = &server->monitor,
                                    .loops = server->loops,
                                    .loop_count = server->loop_count,
                                    .hang_timeout_ms = server->config->hang_timeout_ms,
                                    .on_fault = on_fault};
     watch_start(&server->watch, &server->uv, !server->config->private_fd);
     if (server->config->private_fd)
-        return adopt(server, (int)server->config->private_fd) ||
-               FAIL(error, ERROR_BAD_PARAMETER, "the descriptor for --private is not a socket");
+        return adopt_private_client(server, error);
     pool_probe(&server->pool);
-    for (int i = 0; i < server->listener_count; i++)
+    for (int i = 0; i < server->listener_count; i++) {
         listener_start(&server->listeners[i], &server->uv);
+        log_line(LOG_INFO, "listening on %s", server->listeners[i].name);
+    }
     notify(server, "READY=1");
     return true;
 }
 
 static void finish(struct server *server) {
     limit_the_wait();
+    http_stop(&server->http);
     upkeep_stop(&server->upkeep);
     users_done(&server->users);
     scheduler_done(&server->scheduler);
@@ -201,9 +235,18 @@ static void finish(struct server *server) {
     alarm(0);
 }
 
-bool server_run(const struct config *config, const struct driver *gpu_driver, struct error *error) {
-    static struct server server;
-    server.config = config;
+static void log_device_news(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    log_with_list(LOG_NOTICE, format, arguments);
+    va_end(arguments);
+}
+
+bool server_run(const struct config *config, SSL_CTX *tls, const struct driver *gpu_driver,
+                struct error *error) {
+    struct server *server = &the_server;
+    server->config = config;
+    server->tls = tls;
     struct pool_options options = {
         .driver = gpu_driver,
         .devices = config->devices,
@@ -211,16 +254,21 @@ bool server_run(const struct config *config, const struct driver *gpu_driver, st
         .tile_bytes = config->tile_size,
         .threads = (int)config->threads,
         .use_all_gpus = config->use_all_gpus,
-        .log = log_line,
+        .log = log_device_news,
     };
-    if (!pool_init(&server.pool, &options, error))
+    if (!pool_init(&server->pool, &options, error))
         return false;
-    scheduler_init(&server.scheduler, &server.pool);
-    if (!start(&server, error)) {
-        close_listeners(&server);
+    scheduler_init(&server->scheduler, &server->pool);
+    users_init(&server->users, config);
+    server->monitor.scheduler = &server->scheduler;
+    server->monitor.total = &server->users.total;
+    server->monitor.started_at = device_clock();
+    if (!start(server, error)) {
+        close_listeners(server);
         return false;
     }
-    uv_run(&server.uv, UV_RUN_DEFAULT);
-    finish(&server);
-    return !has_faulted || FAIL(error, ERROR_DEVICE_FAILED, "exiting after a GPU fault");
+    uv_run(&server->uv, UV_RUN_DEFAULT);
+    finish(server);
+    return !server->monitor.has_faulted ||
+           FAIL(error, ERROR_DEVICE_FAILED, "exiting after a GPU fault");
 }

@@ -1,40 +1,29 @@
 #include "daemon/user.h"
 
-#include <inttypes.h>
+#include <errno.h>
+#include <netdb.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #define REMOTE_UID ((uid_t)-1)
-/* Each is a mapping, of which a process can have about 65,000. */
-enum {
-    REGIONS_PER_USER = 4096
-};
 
-bool quota_take(struct quota *quota, uint64_t amount) {
-    uint_fast64_t used = quota->used;
-    do {
-        if (amount > quota->limit - used)
-            return false;
-    } while (!atomic_compare_exchange_weak(&quota->used, &used, used + amount));
-    return true;
+void users_init(struct users *users, const struct config *config) {
+    *users = (struct users){.config = config, .total.limits = config->total_limits};
 }
 
-void quota_return(struct quota *quota, uint64_t amount) {
-    quota->used -= amount;
+void users_done(struct users *users) {
+    for (struct user *user = LIST_FIRST(&users->list), *next = NULL; user; user = next) {
+        next = LIST_NEXT(user, link);
+        crew_done(&user->crew);
+        free(user);
+    }
 }
 
-bool user_take_memory(struct user *user, uint64_t bytes, struct error *error) {
-    return quota_take(&user->memory, bytes) ||
-           FAIL(error, ERROR_BUSY,
-                "%" PRIu64 " more bytes of input would pass this user's limit of %" PRIu64
-                " (user-memory)",
-                bytes, user->memory.limit);
-}
-
-static struct user *find_user(struct user_list *users, const struct config *config, uid_t uid) {
+static struct user *find_user(struct users *users, uid_t uid) {
     struct user *user = NULL;
-    LIST_FOREACH (user, users, link)
+    LIST_FOREACH (user, &users->list, link)
         if (user->uid == uid)
             return user;
     user = malloc(sizeof *user);
@@ -42,14 +31,10 @@ static struct user *find_user(struct user_list *users, const struct config *conf
         return NULL;
     *user = (struct user){
         .uid = uid,
-        .requests.limit = config->max_jobs,
-        .regions.limit = REGIONS_PER_USER,
-        .memory.limit = config->user_memory,
-        .attached_memory.limit = config->user_attached_memory,
-        .pinned_memory.limit = config->user_pinned_memory,
+        .quotas = {.limits = users->config->user_limits, .total = &users->total},
     };
     crew_init(&user->crew);
-    LIST_INSERT_HEAD(users, user, link);
+    LIST_INSERT_HEAD(&users->list, user, link);
     return user;
 }
 
@@ -64,30 +49,54 @@ static bool is_in_group(int socket, const struct ucred *credentials, gid_t group
     return credentials->gid == group;
 }
 
-bool peer_identify(struct user_list *users, const struct config *config, int socket,
-                   struct peer *peer) {
-    int domain = 0;
-    socklen_t size = sizeof domain;
-    if (getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &domain, &size) != 0)
-        return false;
+bool peer_identify(struct users *users, int socket, struct peer *peer, struct error *error) {
+    struct sockaddr_storage address = {0};
+    socklen_t address_size = sizeof address;
     struct ucred credentials = {.uid = REMOTE_UID};
-    size = sizeof credentials;
-    bool is_local = domain == AF_UNIX;
-    if (is_local && getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0)
-        return false;
-    *peer = (struct peer){
-        .user = find_user(users, config, credentials.uid),
-        .is_local = is_local,
-        .may_send_ipc_handles = is_local && (credentials.uid == geteuid() ||
-                                             is_in_group(socket, &credentials, config->ipc_group)),
-    };
-    return peer->user != NULL;
+    socklen_t size = sizeof credentials;
+    if (getpeername(socket, (struct sockaddr *)&address, &address_size) != 0 ||
+        (address.ss_family == AF_UNIX &&
+         getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0))
+        return FAIL(error, ERROR_IO, "cannot tell who is on the socket: %s", strerror(errno));
+    *peer = (struct peer){.user = find_user(users, credentials.uid),
+                          .is_local = address.ss_family == AF_UNIX};
+    if (peer->is_local) {
+        peer->may_send_ipc_handles = credentials.uid == geteuid() ||
+                                     is_in_group(socket, &credentials, users->config->ipc_group);
+        (void)snprintf(peer->name, sizeof peer->name, "process %d of user %u", credentials.pid,
+                       credentials.uid);
+    } else {
+        (void)getnameinfo((struct sockaddr *)&address, address_size, peer->name, sizeof peer->name,
+                          NULL, 0, NI_NUMERICHOST);
+    }
+    return peer->user || FAIL_NO_MEMORY(error);
 }
 
-void users_done(struct user_list *users) {
-    for (struct user *user = LIST_FIRST(users), *next = NULL; user; user = next) {
-        next = LIST_NEXT(user, link);
-        crew_done(&user->crew);
-        free(user);
+void user_close_descriptor_now(struct user *user, int fd) {
+    if (fd < 0)
+        return;
+    close(fd);
+    quota_return(&user->quotas, RESOURCE_DESCRIPTORS, 1);
+}
+
+struct closing {
+    struct errand errand;
+    struct user *user;
+    int fd;
+};
+
+static void run_closing(struct errand *errand) {
+    struct closing *closing = CONTAINER_OF(errand, struct closing, errand);
+    user_close_descriptor_now(closing->user, closing->fd);
+    free(closing);
+}
+
+void user_close_descriptor(struct user *user, int fd) {
+    struct closing *closing = fd >= 0 ? malloc(sizeof *closing) : NULL;
+    if (!closing) {
+        user_close_descriptor_now(user, fd);
+        return;
     }
+    *closing = (struct closing){{.run = run_closing}, user, fd};
+    crew_send(&user->crew, &closing->errand);
 }

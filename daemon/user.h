@@ -1,40 +1,37 @@
 /* Who is behind a connection, and what they hold. All TCP clients count as one user. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "daemon/config.h"
 #include "daemon/crew.h"
-
-struct quota {
-    atomic_uint_fast64_t used;
-    uint64_t limit;
-};
-
-/* False, and nothing is taken, if that would pass the limit. */
-bool quota_take(struct quota *quota, uint64_t amount);
-void quota_return(struct quota *quota, uint64_t amount);
 
 struct user {
     LIST_ENTRY(user) link;
     uid_t uid;
-    struct quota requests, regions, memory, attached_memory, pinned_memory;
+    struct quotas quotas;
     struct crew crew;
 };
-LIST_HEAD(user_list, user);
+
+struct users {
+    const struct config *config;
+    LIST_HEAD(, user) list;
+    struct quotas total;
+};
 
 struct peer {
     struct user *user;
+    char name[64]; /* for the log */
     bool is_local;
     bool may_send_ipc_handles;
 };
 
-/* Looks at who is on the socket, and adds them to the list if they are new. */
-bool peer_identify(struct user_list *users, const struct config *config, int socket,
-                   struct peer *peer);
-
+void users_init(struct users *users, const struct config *config);
 /* Waits for their errands. */
-void users_done(struct user_list *users);
+void users_done(struct users *users);
 
-/* Takes from the user's memory quota, or fails as busy. */
-bool user_take_memory(struct user *user, uint64_t bytes, struct error *error);
+/* Looks at who is on the socket, and adds them to the list if they are new. */
+bool peer_identify(struct users *users, int socket, struct peer *peer, struct error *error);
+
+/* For a descriptor that the user sent. Closing can block, so their crew does it. Ignores -1. */
+void user_close_descriptor(struct user *user, int fd);
+/* The same, for a thread that may block. */
+void user_close_descriptor_now(struct user *user, int fd);

@@ -8,26 +8,28 @@ enum {
     LONGEST_PERIOD_MILLISECONDS = 2000
 };
 
-static void feed_watchdog(struct watch *watch, const struct hangs *hangs) {
+static void look_for_stuck_threads(struct watch *watch, const struct hangs *hangs) {
     bool do_loops_answer = true;
     for (int i = 0; i < watch->loop_count; i++)
         do_loops_answer &= loop_ping(&watch->loops[i]);
-    bool is_well = do_loops_answer && !hangs->on_cpu;
-    if (is_well)
+    bool is_stuck = !do_loops_answer || hangs->on_cpu;
+    bool was_stuck = atomic_exchange(&watch->monitor->is_stuck, is_stuck);
+    if (is_stuck && !was_stuck)
+        log_line(LOG_WARNING, "a %s is stuck", do_loops_answer ? "worker" : "loop");
+    else if (was_stuck && !is_stuck)
+        log_line(LOG_INFO, "no thread is stuck any more");
+    if (watch->has_watchdog && !is_stuck)
         (void)sd_notify(0, "WATCHDOG=1");
-    else if (!watch->is_starving)
-        log_line("not feeding the watchdog: a %s is stuck", do_loops_answer ? "worker" : "loop");
-    watch->is_starving = !is_well;
 }
 
 static void look(uv_timer_t *timer) {
     struct watch *watch = CONTAINER_OF(timer, struct watch, timer);
-    struct hangs hangs = scheduler_fail_hung(watch->scheduler, watch->hang_timeout_ms);
-    const struct driver *driver = watch->scheduler->pool->options.driver;
+    struct scheduler *scheduler = watch->monitor->scheduler;
+    struct hangs hangs = scheduler_fail_hung(scheduler, watch->hang_timeout_ms);
+    const struct driver *driver = scheduler->pool->options.driver;
     if (hangs.on_gpu || (driver->is_lost && driver->is_lost()))
         watch->on_fault(watch);
-    if (watch->has_watchdog)
-        feed_watchdog(watch, &hangs);
+    look_for_stuck_threads(watch, &hangs);
 }
 
 void watch_start(struct watch *watch, uv_loop_t *loop, bool is_service) {

@@ -4,7 +4,7 @@
 #include "daemon/loop.h"
 
 struct watch {
-    struct scheduler *scheduler;
+    struct monitor *monitor;
     struct loop *loops;
     int loop_count;
     uint64_t hang_timeout_ms;
@@ -12,7 +12,7 @@ struct watch {
     void (*on_fault)(struct watch *watch);
 
     uv_timer_t timer;
-    bool has_watchdog, is_starving;
+    bool has_watchdog;
 };
 
 /* The caller has set the first group of fields. */

@@ -1,5 +1,6 @@
 """Daemons for every folder's tests."""
 
+import secrets
 from contextlib import ExitStack
 
 import pytest
@@ -13,6 +14,13 @@ from support.daemon import Daemon  # noqa: E402
 def shared_daemon():
     with Daemon() as daemon:
         yield daemon
+
+
+@pytest.fixture(scope="session")
+def key_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("keys") / "key"
+    path.write_text(secrets.token_hex(32) + "\n")
+    return str(path)
 
 
 @pytest.fixture

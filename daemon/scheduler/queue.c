@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "protocol/method.h"
-#include "protocol/placement.h"
 
 #define UNCOLLECTED_LIMIT (16 * MIB)
 /* Small jobs stop joining a tile at this size, so that the first is not held up by the rest. */
@@ -11,13 +10,8 @@ enum {
     JOINED_POSITIONS = 1 << 18
 };
 
-static int lane_index(const struct job *job) {
-    int number = job->seat.device->number;
-    return number == PLACE_CPU ? GPU_LIMIT : number;
-}
-
 struct lane *queue_lane_of(const struct job *job) {
-    return &job->customer->scheduler->lanes[lane_index(job)];
+    return &job->customer->scheduler->lanes[lane_number(job->seat.device)];
 }
 
 static void call_worker(struct lane *lane) {
@@ -68,7 +62,7 @@ static bool can_run(const struct job *job) {
 static void set_queued(struct job *job, bool is_queued) {
     if (is_queued == job->is_queued)
         return;
-    struct flow *flow = &job->customer->flows[lane_index(job)];
+    struct flow *flow = &job->customer->flows[lane_number(job->seat.device)];
     if (is_queued)
         TAILQ_INSERT_TAIL(&flow->jobs, job, link);
     else
@@ -143,7 +137,7 @@ static bool may_join(const struct job *job, const struct tile *tile, const struc
 
 /* Sends a job, and its client, to the back of the queue. */
 static void end_turn(struct job *job) {
-    struct flow *flow = &job->customer->flows[lane_index(job)];
+    struct flow *flow = &job->customer->flows[lane_number(job->seat.device)];
     set_queued(job, false);
     if (flow->is_queued) {
         TAILQ_REMOVE(&queue_lane_of(job)->flows, flow, link);

@@ -1,6 +1,7 @@
 #include "daemon/scheduler/scheduler.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "daemon/scheduler/queue.h"
 #include "daemon/scheduler/worker.h"
@@ -45,6 +46,19 @@ struct hangs scheduler_fail_hung(struct scheduler *scheduler, uint64_t timeout_m
     }
     pthread_mutex_unlock(&scheduler->lock);
     return hangs;
+}
+
+void scheduler_count_queued(struct scheduler *scheduler,
+                            uint64_t counts[LANE_COUNT][METHOD_COUNT]) {
+    memset(counts, 0, LANE_COUNT * sizeof *counts);
+    const struct flow *flow = NULL;
+    const struct job *job = NULL;
+    pthread_mutex_lock(&scheduler->lock);
+    for (int i = 0; i < LANE_COUNT; i++)
+        TAILQ_FOREACH (flow, &scheduler->lanes[i].flows, link)
+            TAILQ_FOREACH (job, &flow->jobs, link)
+                counts[i][job->recipe.method]++;
+    pthread_mutex_unlock(&scheduler->lock);
 }
 
 void customer_init(struct customer *customer, struct scheduler *scheduler) {

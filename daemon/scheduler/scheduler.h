@@ -8,10 +8,15 @@
 #include "gpu/piece.h"
 #include "gpu/seat.h"
 #include "gpu/tiler.h"
+#include "protocol/placement.h"
 
 enum {
     LANE_COUNT = GPU_LIMIT + 1
 };
+
+static inline int lane_number(const struct device *device) {
+    return device->number == PLACE_CPU ? GPU_LIMIT : device->number;
+}
 
 /* Part of a job's input. Each begins with the last tiler_overlap bytes of the one before it. */
 struct block {
@@ -54,7 +59,7 @@ struct flow {
 struct customer {
     struct scheduler *scheduler;
     struct flow flows[LANE_COUNT];
-    uint64_t uncollected_bytes;
+    _Atomic uint64_t uncollected_bytes; /* changes under the lock */
 };
 
 struct job {
@@ -119,6 +124,9 @@ struct hangs {
 /* Finds the devices that have been at one tile for too long. Such a GPU leaves the pool, and its
  * running and queued jobs fail as retryable. */
 struct hangs scheduler_fail_hung(struct scheduler *scheduler, uint64_t timeout_ms);
+
+/* Counts the jobs that wait for a worker. */
+void scheduler_count_queued(struct scheduler *scheduler, uint64_t counts[LANE_COUNT][METHOD_COUNT]);
 
 void customer_init(struct customer *customer, struct scheduler *scheduler);
 

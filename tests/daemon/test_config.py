@@ -68,7 +68,7 @@ def test_tcp_must_be_allowed_in_the_file_too(config):
     assert "allow-plain-tcp" in check("--config", config("listen = tcp:127.0.0.1:0")).stderr
 
 
-def test_the_sample_has_every_setting_with_its_default(config):
+def test_the_sample_has_every_setting_with_its_default(config, key_file):
     shown = dict(re.findall(r"^#([a-z-]+) = (.*)", SAMPLE, re.MULTILINE))
     listed = check("--help").stdout.partition("--config")[0]
     defaults = dict(re.findall(r"--([a-z-]+) .*\n.*?(?:\(default: (.*)\))?$", listed, re.MULTILINE))
@@ -76,4 +76,4 @@ def test_the_sample_has_every_setting_with_its_default(config):
     assert all(shown[key] == default for key, default in defaults.items() if default)
     uncommented = "".join(f"{key} = {value}\n" for key, value in shown.items())
     assert check("--config", config(SAMPLE)).returncode == 0
-    assert check("--config", config(uncommented), "--allow-plain-tcp").returncode == 0
+    assert check("--config", config(uncommented), "--key-file", key_file).returncode == 0

@@ -53,7 +53,7 @@ def test_a_newer_client_is_told_the_version_and_need_not_wait_for_it(connect, ad
     wire = connect(address, greet=False)
     wire.send({**HELLO, "version": 7})
     wire.assert_served()
-    assert wire.replies[None].frames == [HELLO]
+    assert wire.replies[None].frames == [{**HELLO, "max_frame": 64 << 20}]
 
 
 @pytest.mark.parametrize(

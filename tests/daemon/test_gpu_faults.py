@@ -13,7 +13,9 @@ SAMPLES = series(300_000)
 def faulty(start_daemon):
     def start(fault, *flags):
         env = {**os.environ, "FAULT": fault}
-        return start_daemon(*flags, program="gpuchunkd-scripted", env=env)
+        return start_daemon(
+            *flags, "--metrics", "127.0.0.1:0", program="gpuchunkd-scripted", env=env
+        )
 
     return start
 
@@ -24,10 +26,23 @@ def assert_retryable(reply, words):
 
 
 def test_a_passing_failure_leaves_the_daemon_serving(faulty, connect):
-    wire = connect(faulty("passing").local)
+    daemon = faulty("passing")
+    wire = connect(daemon.local)
+    assert daemon.fetch("/healthz") == (200, "ok\n")
     assert_retryable(wire.run(SAMPLES), "scripted failure")
     assert wire.run(SAMPLES).ends() == window_ends(SAMPLES)
     assert not wire.ask("devices").of_op("device")[0]["valid"]
+    status, text = daemon.fetch("/healthz")
+    assert status == 200
+    assert text.startswith("degraded: gpu:0 is out of the pool: ")
+    samples = daemon.samples()
+    assert samples['gpuchunk_device_valid{device="gpu:0"}'] == 0
+    labels = 'method="window",device="gpu:0",code="device_failed"'
+    assert samples[f"gpuchunk_job_errors_total{{{labels}}}"] == 1
+
+
+def test_a_gpu_that_the_settings_leave_out_is_no_fault(faulty):
+    assert faulty("passing", "--min-device-memory", "1T").fetch("/healthz") == (200, "ok\n")
 
 
 def test_a_sticky_error_drains_the_daemon_and_fails_it(faulty, connect):
@@ -37,6 +52,8 @@ def test_a_sticky_error_drains_the_daemon_and_fails_it(faulty, connect):
     on_cpu = wire.start(SAMPLES, device="cpu", more=True)
     assert_retryable(wire.run(SAMPLES), "scripted failure")
     daemon.wait_for_log("only a restart mends\n.*draining")
+    assert daemon.fetch("/healthz")[0] == 503
+    assert wire.status()["health"] == "failed"
     wire.write(on_cpu)
     assert wire.finish(on_cpu).ends() == window_ends(SAMPLES)
     assert daemon.wait() == 1

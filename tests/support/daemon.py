@@ -6,6 +6,8 @@ import signal
 import subprocess
 import tempfile
 import time
+import urllib.error
+import urllib.request
 from pathlib import Path
 
 # Only a test that is failing waits this long.
@@ -34,12 +36,15 @@ class Daemon:
         self.may_give_up = False
         listen = ["--listen", self.local]
         if tcp:
-            listen += ["--listen", "tcp:127.0.0.1:0", "--allow-plain-tcp"]
+            listen += ["--listen", "tcp:127.0.0.1:0"]
+            listen += [] if "--key-file" in flags else ["--allow-plain-tcp"]
         with (self.folder / "log").open("w") as log:
             self.process = subprocess.Popen([program, *listen, *flags], stderr=log, **options)
         self.proc = Path(f"/proc/{self.process.pid}")
         self.wait_for_log(f"listening on {re.escape(self.local)}\n")
         self.tcp = self.wait_for_log("listening on (tcp:.*)\n")[1] if tcp else None
+        if "--metrics" in flags:
+            self.metrics = self.wait_for_log("serving metrics on (.*)\n")[1]
 
     def __enter__(self):
         return self
@@ -64,6 +69,20 @@ class Daemon:
         found = re.search(pattern, self.log())
         assert found, self.log()
         return found
+
+    def fetch(self, path):
+        """The status code and the text of one of the pages beside the metrics."""
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            response = direct.open(f"http://{self.metrics}{path}", timeout=PATIENCE_SECONDS)
+        except urllib.error.HTTPError as error:
+            response = error
+        with response:
+            return response.status, response.read().decode()
+
+    def samples(self):
+        lines = self.fetch("/metrics")[1].splitlines()
+        return {line.split()[0]: float(line.split()[1]) for line in lines if line[0] != "#"}
 
     def wait(self):
         return self.process.wait(PATIENCE_SECONDS)

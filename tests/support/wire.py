@@ -14,6 +14,7 @@ from support.daemon import PATIENCE_SECONDS
 from support.oracle import series, window_ends
 
 PREFIX = struct.Struct("<II")
+RETRYABLE = ("busy", "draining", "device_failed", "timed_out")
 WINDOW = {"method": "window", "dtype": "f32"}
 
 
@@ -32,7 +33,7 @@ def dial(address):
     kind, _, place = address.partition(":")
     if kind == "tcp":
         host, _, port = place.rpartition(":")
-        return socket.create_connection((host, int(port)))
+        return socket.create_connection((host.strip("[]"), int(port)))
     local = socket.socket(socket.AF_UNIX)
     local.connect(place)
     return local
@@ -86,7 +87,7 @@ class Reply:
     def assert_failed(self, code, words=""):
         assert self.done.get("error") == code, self.done
         assert words in self.done["message"]
-        assert self.done["retryable"] == (code in ("busy", "draining", "device_failed"))
+        assert self.done["retryable"] == (code in RETRYABLE)
 
 
 class Wire:
@@ -180,6 +181,9 @@ class Wire:
 
     def attach(self, file, size):
         return self.try_attach(file, size).succeeded().done["id"]
+
+    def status(self):
+        return self.ask("status").succeeded().of_op("report")[0]
 
     def sync(self):
         """Returns once the daemon has read all that was sent. It takes none of the quotas."""
