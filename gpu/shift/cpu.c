@@ -29,10 +29,20 @@ static struct footprint footprint(const struct recipe *recipe) {
     return stats_add_footprint((struct footprint){.host = host}, recipe);
 }
 
+/* A score needs a quarter of each window to be present, so one of more than twice the input's
+ * length gives none. Leaving those out keeps a short input from paying for their margins. */
+static int longest_useful_window(const struct shift_params *params, const struct segment *in) {
+    uint64_t window = params->max_window;
+    while (in->is_last && window > GAP_LENGTH && window > 2 * in->end)
+        window /= 2;
+    return (int)window;
+}
+
 /* `claims` and `marks` are at the segment's `begin`. Returns how many pairs it scored. */
 static uint64_t mark_segment(struct shift_span span, claim *claims, uint64_t *marks) {
     static shift_span_claimer *const claimers[ISA_COUNT] = {ISA_COPIES(shift_claim_span)};
-    int max_window = (int)span.recipe->params.shift.max_window;
+    int max_window = span.max_window =
+        longest_useful_window(&span.recipe->params.shift, span.segment);
     int longest = SPAN_SAMPLES - 2 * max_window;
     struct range range = claim_range_of(span.segment, max_window);
     uint64_t scored = 0;

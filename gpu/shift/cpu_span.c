@@ -101,7 +101,7 @@ static uint64_t climb(const struct shift_span *span, int lead, int samples, int 
 }
 
 uint64_t ISA_NAME(shift_claim_span)(const struct shift_span *span) {
-    int max_window = (int)span->recipe->params.shift.max_window;
+    int max_window = span->max_window;
     int lead = span_lead(max_window);
     int samples = span->count + 2 * max_window;
     memset(span->claims, 0, (size_t)span->count * sizeof(claim));

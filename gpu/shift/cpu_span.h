@@ -29,6 +29,7 @@ struct shift_span {
     const struct segment *segment;
     uint64_t first; /* the element at its first position */
     int count;
+    int max_window; /* the recipe's, or less if the input is too short for that */
     claim *claims;
     struct span_scratch *scratch;
 };

@@ -105,6 +105,8 @@ int main(int argc, char **argv) {
         ON_BOTH("long windows", 104, check_case, &(struct sizing){10, 3, 9000, 9000}),
         ON_BOTH("large tiles", 26, check_case, &(struct sizing){9, 1, 150000, 150000}),
         ON_BOTH("batches", 52, check_case, &(struct sizing){8, MOST_ITEMS, 300, 60000}),
+        ON_BOTH("inputs shorter than the windows", 53, check_case,
+                &(struct sizing){7, MOST_ITEMS, 70, 60}),
     };
     return run_cases(tests, COUNT_OF(tests), argv);
 }
