@@ -12,4 +12,6 @@ method_cases = declare_dependency(
 )
 
 # Each method's folder adds its test program.
-method_tests = {}
+method_tests = {
+  'rewritten': executable('test_rewritten', 'test_rewritten.c', dependencies: method_cases),
+}
