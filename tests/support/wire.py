@@ -43,10 +43,11 @@ def piece_ends(piece, words, item):
     index = item - piece["item"]
     if not 0 <= index < piece["items"]:
         return []
-    counts, lengths, cuts = np.split(words, [piece["items"], 2 * piece["items"]])
+    counts, lengths, _ = np.split(words, [piece["items"], 2 * piece["items"]])
     assert counts.sum() == piece["count"]
     sizes = (lengths + 63) // 64 if piece["bitmap"] else counts
-    own = cuts[int(sizes[:index].sum()) :][: sizes[index]]
+    # The cuts come last, after any columns.
+    own = words[len(words) - int(sizes[index:].sum()) :][: sizes[index]]
     if not piece["bitmap"]:
         return own.tolist()
     bits = np.unpackbits(own.view("u1"), bitorder="little")
@@ -60,7 +61,7 @@ class Reply:
         self.frames = []
         self.done = None
         self.count = 0
-        self._pieces = []
+        self.pieces = []
 
     def add(self, header, payload):
         assert self.done is None, f"{header} came after {self.done}"
@@ -69,10 +70,10 @@ class Reply:
             self.done = header
         elif header["op"] == "piece":
             self.count += header["count"]
-            self._pieces.append((header, np.frombuffer(payload, "<u8")))
+            self.pieces.append((header, np.frombuffer(payload, "<u8")))
 
     def ends_so_far(self, item=0):
-        return [end for piece, words in self._pieces for end in piece_ends(piece, words, item)]
+        return [end for piece, words in self.pieces for end in piece_ends(piece, words, item)]
 
     def of_op(self, op):
         return [header for header in self.frames if header["op"] == op]
