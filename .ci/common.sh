@@ -1,7 +1,9 @@
 # shellcheck shell=bash
-# What quickstart, tests/run and .ci/run share. It prints only to standard error.
+# What the build and test scripts share. It prints only to standard error.
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+build_packages=(build-essential meson ninja-build pkg-config libcsv-dev libinih-dev
+    libmicrohttpd-dev libmsgpack-dev libssl-dev libsystemd-dev libuv1-dev)
 
 # install_missing PACKAGE...
 install_missing() {
@@ -27,8 +29,7 @@ install_missing() {
 configure() {
     local folder=$1 nvcc again=()
     shift
-    install_missing build-essential meson ninja-build pkg-config libuv1-dev libmsgpack-dev \
-        libssl-dev libinih-dev libsystemd-dev libmicrohttpd-dev libcsv-dev
+    install_missing "${build_packages[@]}"
     nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v nvcc) ||
         echo "nvcc was not found, so this build is CPU-only." >&2
     [[ $(cat "$folder/configured" 2>/dev/null) != "nvcc=$nvcc $*" ]] || return 0

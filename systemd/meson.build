@@ -2,7 +2,7 @@ program = get_option('prefix') / get_option('bindir') / 'gpuchunkd'
 settings_folder = get_option('prefix') / get_option('sysconfdir') / 'gpuchunk'
 
 # Installing must never replace an operator's settings, so the file goes among the examples.
-install_data('gpuchunkd.conf', install_dir: get_option('datadir') / 'gpuchunk')
+install_data('gpuchunkd.conf', 'haproxy.cfg', install_dir: get_option('datadir') / 'gpuchunk')
 install_data('gpuchunk.sysusers', rename: 'gpuchunk.conf', install_dir: 'lib/sysusers.d')
 install_data('hardening.conf', install_dir: 'lib/systemd/system/gpuchunkd.service.d')
 
