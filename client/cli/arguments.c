@@ -13,7 +13,14 @@
 #include "protocol/util.h"
 
 enum option_id {
-    OPTION_DTYPE,
+    OPTION_COLUMN,
+    OPTION_TIME,
+    OPTION_HEADER,
+    OPTION_DELIMITER,
+    OPTION_DECIMAL,
+    OPTION_DTYPE, /* those up to here are for files of numbers */
+    OPTION_EDGES,
+    OPTION_UNDIRECTED,
     OPTION_SUMMARY,
     OPTION_DEDUP,
     OPTION_SIZE,
@@ -21,7 +28,7 @@ enum option_id {
     OPTION_CONCURRENCY,
     OPTION_DURATION,
     OPTION_VERTICES,
-    OPTION_EDGES,
+    OPTION_EDGE_COUNT,
     OPTION_VERTEX_BYTES,
     OPTION_EDGE_BYTES,
     OPTION_FREE,
@@ -38,6 +45,7 @@ enum {
     FIRST_OPTION_VALUE = 256, /* past every short option */
     PARAM_LIMIT = sizeof(union params) / sizeof(union param_value),
     CONCURRENCY_LIMIT = 65536,
+    FILE_COMMANDS = COMMAND_CHUNK | COMMAND_PLAN,
     ANY_COMMAND = COMMAND_CHUNK | COMMAND_DEVICES | COMMAND_PLAN | COMMAND_BENCH | COMMAND_GRAPH,
 };
 
@@ -46,6 +54,20 @@ static const struct {
     unsigned commands;
     const char *help;
 } common[OPTION_COUNT] = {
+    [OPTION_COLUMN] = {"column", "LIST", FILE_COMMANDS,
+                       "names or numbers from 1, such as a,b,3, or all"},
+    [OPTION_TIME] = {"time", "COLUMN", FILE_COMMANDS,
+                     "show this column for each chunk's first and last reading"},
+    [OPTION_HEADER] = {"header", "LINE", FILE_COMMANDS,
+                       "the line of the columns' names, or 0 for none (detected)"},
+    [OPTION_DELIMITER] = {"delimiter", "WORD", FILE_COMMANDS,
+                          "comma, semicolon, tab, bar or space (detected)"},
+    [OPTION_DECIMAL] = {"decimal", "WORD", FILE_COMMANDS,
+                        "point or comma; thousands may then be set apart (detected)"},
+    [OPTION_EDGES] = {"edges", NULL, FILE_COMMANDS | COMMAND_GRAPH,
+                      "FILE lists a graph's edges, with two vertex ids a line"},
+    [OPTION_UNDIRECTED] = {"undirected", NULL, FILE_COMMANDS | COMMAND_GRAPH,
+                           "each edge of the list counts for both its ends"},
     [OPTION_DTYPE] = {"dtype", "TYPE", COMMAND_CHUNK | COMMAND_PLAN | COMMAND_BENCH,
                       "the type of raw input: " DTYPE_NAMES},
     [OPTION_SUMMARY] = {"summary", NULL, COMMAND_CHUNK, "count the chunks, and do not list them"},
@@ -57,8 +79,8 @@ static const struct {
                           "inline, stream, shared or file (shared; over TCP, inline)"},
     [OPTION_CONCURRENCY] = {"concurrency", "N", COMMAND_BENCH, "jobs in flight (1)"},
     [OPTION_DURATION] = {"duration", "TIME", COMMAND_BENCH, "how long to start new jobs (3s)"},
-    [OPTION_VERTICES] = {"vertices", "N", COMMAND_GRAPH, "how many the graph has; required"},
-    [OPTION_EDGES] = {"edge-count", "N", COMMAND_GRAPH, "how many edges it has; required"},
+    [OPTION_VERTICES] = {"vertices", "N", COMMAND_GRAPH, "how many the graph has"},
+    [OPTION_EDGE_COUNT] = {"edge-count", "N", COMMAND_GRAPH, "how many edges it has"},
     [OPTION_VERTEX_BYTES] = {"vertex-bytes", "N", COMMAND_GRAPH, "the state of a vertex (8)"},
     [OPTION_EDGE_BYTES] = {"edge-bytes", "N", COMMAND_GRAPH, "the size of an edge (4)"},
     [OPTION_FREE] = {"free", "BYTES", COMMAND_GRAPH,
@@ -75,6 +97,8 @@ static const struct {
 };
 
 static const char *const format_names[] = {"table", "csv", "json", NULL};
+static const char *const delimiter_names[] = {"comma", "semicolon", "tab", "bar", "space", NULL};
+static const char *const decimal_names[] = {"point", "comma", NULL};
 const char *const transport_names[] = {"inline", "stream", "shared", "file", NULL};
 
 static bool parse_count(const char *text, uint64_t least, uint64_t most, uint64_t *count) {
@@ -96,11 +120,40 @@ static bool parse_choice(const char *text, const char *const *names, unsigned *c
     return false;
 }
 
+/* A character is given by its name, or as itself. */
+static bool parse_character(const char *text, const char *const *names, const char *characters,
+                            char *character) {
+    unsigned choice;
+    bool is_named = parse_choice(text, names, &choice);
+    *character = *(is_named ? &characters[choice] : text);
+    return is_named || (strlen(text) == 1 && strchr(characters, *text));
+}
+
 static bool set_common(struct arguments *arguments, enum option_id id, const char *text) {
     uint64_t deadline_ms;
+    struct reading *reading = &arguments->reading;
     switch (id) {
+    case OPTION_COLUMN:
+        reading->columns = text;
+        return *text;
+    case OPTION_TIME:
+        reading->time = text;
+        return *text;
+    case OPTION_HEADER:
+        reading->knows_header = true;
+        return parse_count(text, 0, LENGTH_LIMIT, &reading->header_line);
+    case OPTION_DELIMITER:
+        return parse_character(text, delimiter_names, ",;\t| ", &reading->delimiter);
+    case OPTION_DECIMAL:
+        return parse_character(text, decimal_names, ".,", &reading->decimal_mark);
+    case OPTION_EDGES:
+        reading->is_edges = true;
+        return true;
+    case OPTION_UNDIRECTED:
+        reading->is_undirected = true;
+        return true;
     case OPTION_DTYPE:
-        arguments->dtype = text;
+        reading->dtype = text;
         return dtype_parse(text, &arguments->recipe.dtype, &(struct error){0});
     case OPTION_SUMMARY:
         arguments->summary = true;
@@ -119,7 +172,7 @@ static bool set_common(struct arguments *arguments, enum option_id id, const cha
         return duration_parse(text, &arguments->duration_ms);
     case OPTION_VERTICES:
         return parse_count(text, 1, LENGTH_LIMIT, &arguments->graph.vertices);
-    case OPTION_EDGES:
+    case OPTION_EDGE_COUNT:
         return parse_count(text, 1, LENGTH_LIMIT, &arguments->graph.edges);
     case OPTION_VERTEX_BYTES:
         return parse_count(text, 0, LENGTH_LIMIT, &arguments->graph.vertex_bytes);
@@ -189,8 +242,11 @@ static bool takes_bytes(const struct arguments *arguments) {
 static bool takes(const struct arguments *arguments, int id) {
     if (!(common[id].commands & arguments->command))
         return false;
-    return id == OPTION_DEDUP ? takes_bytes(arguments)
-                              : id != OPTION_DTYPE || !takes_bytes(arguments);
+    if (id == OPTION_EDGES || id == OPTION_UNDIRECTED)
+        return !arguments->method || arguments->method->input == INPUT_INTEGERS;
+    if (id == OPTION_DEDUP)
+        return takes_bytes(arguments);
+    return id > OPTION_DTYPE || !takes_bytes(arguments);
 }
 
 static void list_options(const struct arguments *arguments, struct option *list) {
@@ -215,8 +271,23 @@ static bool begin_options(struct arguments *arguments) {
     static const enum dtype usual[] = {
         [INPUT_NUMBERS] = DTYPE_F32, [INPUT_INTEGERS] = DTYPE_U32, [INPUT_BYTES] = DTYPE_U8};
     (void)recipe_init(&arguments->recipe, arguments->method->name, &(struct error){0});
+    arguments->reading.kind = arguments->method->input;
     arguments->recipe.dtype = usual[arguments->method->input];
     return gpuchunk_options_new(arguments->method->name, &arguments->options) == 0;
+}
+
+static int check_reading(const struct arguments *arguments) {
+    const struct reading *reading = &arguments->reading;
+    bool is_table = reading->columns || reading_describes_text(reading);
+    if (reading->is_undirected && !reading->is_edges)
+        return complain(EXIT_USAGE, "--undirected needs --edges");
+    if (reading->is_edges &&
+        (is_table || reading->dtype || arguments->recipe.params.budget.offsets))
+        return complain(EXIT_USAGE,
+                        "--edges does not go with --offsets, --dtype or a table's options");
+    if (reading->dtype && is_table)
+        return complain(EXIT_USAGE, "--dtype is for raw numbers, which have no columns");
+    return 0;
 }
 
 static int end_options(struct arguments *arguments) {
@@ -256,10 +327,11 @@ int arguments_parse(struct arguments *arguments, int argc, char **argv) {
     arguments->files = argv + optind;
     int file_limit = arguments->command == COMMAND_CHUNK && takes_bytes(arguments)
                          ? argc
-                         : (arguments->command & (COMMAND_CHUNK | COMMAND_PLAN)) != 0;
+                         : arguments->command & FILE_COMMANDS || arguments->reading.is_edges;
     if (argc - optind > file_limit)
         return complain(EXIT_USAGE, "unexpected argument '%s'", arguments->files[file_limit]);
-    return arguments->method && !arguments->help ? end_options(arguments) : 0;
+    int status = arguments->help ? 0 : check_reading(arguments);
+    return status == 0 && arguments->method && !arguments->help ? end_options(arguments) : status;
 }
 
 static void print_option(const char *name, const char *value, const char *help) {

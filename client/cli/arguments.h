@@ -3,6 +3,7 @@
 
 #include <gpuchunk.h>
 
+#include "client/cli/input/reading.h"
 #include "client/cli/record.h"
 #include "protocol/method.h"
 
@@ -38,7 +39,8 @@ struct arguments {
     gpuchunk_options *options;   /* the method's; the caller frees them */
     struct recipe recipe;        /* the same, with the dtype of input that no file holds */
     char *const *files;          /* ends with NULL */
-    const char *address, *dtype, *active;
+    const char *address, *active;
+    struct reading reading;
     enum format format;
     bool summary, dedup, help;
 

@@ -6,6 +6,7 @@
 #include "client/cli/batch.h"
 #include "client/cli/cli.h"
 #include "client/cli/feed.h"
+#include "client/cli/input/fields.h"
 #include "client/cli/listing.h"
 
 enum {
@@ -93,13 +94,14 @@ static void begin_batch(struct run *run, struct task *task) {
 static void begin_file(struct run *run, struct task *task) {
     const struct arguments *arguments = run->arguments;
     task->size = run->walk.size;
-    task->feed.series = series_open(run->walk.path, arguments->method->input, arguments->dtype);
+    struct error error;
+    task->feed.series = series_open(run->walk.path, &arguments->reading, &error);
     task->feed.flags = &run->flags;
     if (task->feed.series) {
         run->begun++;
         feed_start(&task->feed, run->client, arguments->options, &task->job, &task->error);
     } else {
-        run->status = EXIT_FAILURE;
+        run->status = complain_of_file(run->walk.path, error.message);
     }
     walk_step(&run->walk);
 }
@@ -142,22 +144,42 @@ static void print_batch(struct run *run, const struct task *task, const gpuchunk
     }
 }
 
+static void begin_next_channel(struct run *run, struct task *task) {
+    gpuchunk_job_free(task->job);
+    task->job = NULL;
+    if (series_next_channel(task->feed.series, &task->error))
+        feed_start(&task->feed, run->client, run->arguments->options, &task->job, &task->error);
+}
+
+/* The daemon's messages do not say which channel they are about. */
+static void name_channel(const struct series *series, struct error *error) {
+    struct error cause = *error;
+    if (series->channel_count > 1)
+        error_set(error, cause.code, "column '%s': %s",
+                  excerpt_of(field_of(series_label(series))).text, cause.message);
+}
+
 static void print_first_task(struct run *run) {
     struct task *task = task_at(run, run->ended);
-    const struct series *series = task->feed.series;
+    struct series *series = task->feed.series;
     gpuchunk_result *result = NULL;
-    if (!task->error.code)
-        succeeds(gpuchunk_job_take(task->job, &result), &task->error);
+    if (!task->error.code && !succeeds(gpuchunk_job_take(task->job, &result), &task->error) &&
+        series)
+        name_channel(series, &task->error);
     if (!series) {
         print_batch(run, task, result);
-    } else if (!result || !listing_add(&run->listing, series->path,
-                                       &(struct portion){.result = result}, &task->error)) {
+    } else if (!result ||
+               !listing_add(&run->listing, series->path,
+                            &(struct portion){.result = result, .series = series}, &task->error)) {
         listing_abort(&run->listing);
         fail_file(run, series->path, &task->error);
     }
     if (ferror(stdout))
         stop(run, complain_of_output());
-    if (!result || result->last || task->error.code)
+    bool has_succeeded = result && result->last && !task->error.code;
+    if (has_succeeded && series && series_has_next_channel(series))
+        begin_next_channel(run, task);
+    else if (!result || result->last || task->error.code)
         end_task(run);
     gpuchunk_result_free(result);
 }
@@ -168,6 +190,10 @@ static bool is_in_state(const struct task *task, int state) {
 
 /* Sleeps until the daemon has news, or `hungry`, if there is one, can be fed. */
 static void await(struct run *run, struct task *hungry) {
+    if (hungry && !hungry->feed.series->needs_source) {
+        feed_more(&hungry->feed, hungry->job, &hungry->error);
+        return;
+    }
     struct pollfd watched[] = {
         {hungry ? hungry->feed.series->source.fd : -1, POLLIN, 0},
         {gpuchunk_client_fd(run->client), POLLIN, 0},

@@ -1,7 +1,8 @@
 #include "client/cli/decimal.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
+
+#include "protocol/util.h"
 
 typedef unsigned __int128 uint128;
 
@@ -131,20 +132,21 @@ char *put_real(char *at, double value) {
 }
 
 /* Too many digits wrap around. */
-static inline char *read_digits(char *at, uint64_t *number) {
+static inline const char *read_digits(const char *at, uint64_t *number) {
     for (; *at >= '0' && *at <= '9'; at++)
         *number = *number * 10 + (uint64_t)(*at - '0');
     return at;
 }
 
-static char *skip_sign(char *at) {
+static const char *skip_sign(const char *at) {
     return at + (*at == '-' || *at == '+');
 }
 
-int64_t read_integer(char *text, char **end) {
+bool read_plain_integer(const char *text, size_t size, int64_t *value) {
     uint64_t number = 0;
-    *end = read_digits(text, &number);
-    return *end > text && *end - text < DIGIT_LIMIT ? (int64_t)number : strtoll(text, end, 10);
+    bool is_plain = size > 0 && size < DIGIT_LIMIT && read_digits(text, &number) == text + size;
+    *value = (int64_t)number;
+    return is_plain;
 }
 
 /* The bits of the double nearest to digits * 10^exponent, after Eisel and Lemire. The product is
@@ -170,39 +172,41 @@ static bool round_product(uint64_t digits, int exponent, uint64_t *bits) {
     return true;
 }
 
-/* Takes only a whole text. */
-static bool read_plain_real(char *text, char **end, uint64_t *bits) {
-    char *first = skip_sign(text);
+bool read_plain_real(const char *text, size_t size, char mark, double *value) {
+    static const double exact_powers[] = {1,   1e1, 1e2, 1e3,  1e4,  1e5, 1e6,
+                                          1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
+    const char *first = skip_sign(text);
     uint64_t digits = 0;
-    char *point = read_digits(first, &digits);
-    char *fraction = point + (*point == '.');
-    char *at = read_digits(fraction, &digits);
+    const char *point = read_digits(first, &digits);
+    const char *fraction = point + (*point == mark);
+    const char *at = read_digits(fraction, &digits);
     ptrdiff_t count = (point - first) + (at - fraction);
     ptrdiff_t exponent = fraction - at;
     if (count == 0)
         return false;
-    for (; count > DIGIT_LIMIT && (*first == '0' || *first == '.'); first++)
+    for (; count > DIGIT_LIMIT && (*first == '0' || *first == mark); first++)
         count -= *first == '0';
     if (*at == 'e' || *at == 'E') {
-        char *start = skip_sign(at + 1);
+        const char *start = skip_sign(at + 1);
         uint64_t stated = 0;
         at = read_digits(start, &stated);
         if (at == start || at - start > 3)
             return false;
         exponent += start[-1] == '-' ? -(ptrdiff_t)stated : (ptrdiff_t)stated;
     }
-    *end = at;
-    *bits = 0;
-    return !*at && count <= DIGIT_LIMIT && labs(exponent) <= POWER_LIMIT &&
-           (digits == 0 || round_product(digits, (int)exponent, bits));
-}
-
-double read_real(char *text, char **end) {
-    uint64_t bits;
-    if (!read_plain_real(text, end, &bits))
-        return strtod(text, end);
+    if (at != text + size || count > DIGIT_LIMIT)
+        return false;
+    uint64_t bits = 0;
+    if (digits >> FRACTION_BITS == 0 && exponent <= 0 &&
+        -exponent < (ptrdiff_t)COUNT_OF(exact_powers)) {
+        /* Both are exact, so the quotient is rounded once. */
+        double quotient = (double)(int64_t)digits / exact_powers[-exponent];
+        memcpy(&bits, &quotient, sizeof bits);
+    } else if (labs(exponent) > POWER_LIMIT ||
+               (digits != 0 && !round_product(digits, (int)exponent, &bits))) {
+        return false;
+    }
     bits |= (uint64_t)(*text == '-') << 63;
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    memcpy(value, &bits, sizeof *value);
+    return true;
 }

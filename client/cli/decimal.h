@@ -1,6 +1,7 @@
 /* Numbers in decimal. There may be billions of them, which printf and strtod are too slow for. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -31,6 +32,7 @@ static inline char *put_number(char *at, uint64_t number) {
 /* The fewest digits that read back as the same value, which must be finite. */
 char *put_real(char *at, double value);
 
-/* strtod and strtoll in base 10, with shortcuts for plain numbers. */
-double read_real(char *text, char **end);
-int64_t read_integer(char *text, char **end);
+/* These take only plain numbers, and leave the rest to strtod and strtoll. They may look past the
+ * text, up to a NUL. `mark` stands for the decimal point. */
+bool read_plain_real(const char *text, size_t size, char mark, double *value);
+bool read_plain_integer(const char *text, size_t size, int64_t *value);

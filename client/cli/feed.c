@@ -12,9 +12,9 @@ bool feed_start(struct feed *feed, gpuchunk_client *client, const gpuchunk_optio
         input.source = GPUCHUNK_FILE;
         input.fd = series->source.fd;
         input.offset = series->source.position;
-    } else if (!series->decode(series, &block, error)) {
+    } else if (!series_read(series, &block, error)) {
         return false;
-    } else if (series->source.at_end) {
+    } else if (series->at_end) {
         input.data = block.data;
         input.size = block.size;
     } else {
@@ -28,9 +28,9 @@ bool feed_start(struct feed *feed, gpuchunk_client *client, const gpuchunk_optio
 bool feed_more(struct feed *feed, gpuchunk_job *job, struct error *error) {
     struct series *series = feed->series;
     struct block block;
-    if (!source_fill(&series->source, error) || !series->decode(series, &block, error))
+    if (!series_read(series, &block, error))
         return false;
-    feed->is_open = !series->source.at_end;
+    feed->is_open = !series->at_end;
     return succeeds(gpuchunk_job_send(job, block.data, block.size), error) &&
            (feed->is_open || succeeds(gpuchunk_job_close(job), error));
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/cli/flags.h"
-#include "client/cli/series.h"
+#include "client/cli/input/series.h"
 #include "client/gpuchunk.h"
 
 struct feed {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "client/cli/cli.h"
-#include "client/cli/series.h"
+#include "client/cli/input/series.h"
 
 static bool append(struct flags *flags, struct block block, size_t width, struct error *error) {
     uint8_t *grown = realloc(flags->memory, flags->count + block.size / width + 1);
@@ -28,14 +28,12 @@ static bool read_all(struct flags *flags, struct series *series, struct error *e
         return FAIL(error, ERROR_BAD_INPUT, "flags must be booleans or integers, not %s",
                     dtype_name(series->dtype));
     struct block block;
-    while (series->decode(series, &block, error) &&
-           append(flags, block, dtype_size(series->dtype), error)) {
-        if (series->source.at_end)
-            return true;
-        if (!source_fill(&series->source, error))
-            break;
-    }
-    return false;
+    while (!series->at_end)
+        if (!series_read(series, &block, error) ||
+            !append(flags, block, dtype_size(series->dtype), error))
+            return false;
+    return places_skipped(series) == 0 ||
+           FAIL(error, ERROR_BAD_INPUT, "some rows have no flag: write 0 or 1 in each");
 }
 
 /* Flags that are sent count against the user's memory in the daemon, and shared ones do not. */
@@ -48,12 +46,11 @@ static void try_sharing(struct flags *flags, gpuchunk_client *client) {
 }
 
 bool flags_load(struct flags *flags, const struct arguments *arguments, gpuchunk_client *client) {
-    struct series *series =
-        series_open(arguments->active, INPUT_INTEGERS, arguments->dtype ? "u8" : NULL);
-    if (!series)
-        return false;
+    const struct reading reading = {INPUT_INTEGERS,
+                                    .dtype = arguments->reading.dtype ? "u8" : NULL};
     struct error error;
-    bool ok = read_all(flags, series, &error);
+    struct series *series = series_open(arguments->active, &reading, &error);
+    bool ok = series && read_all(flags, series, &error);
     series_close(series);
     if (ok) {
         try_sharing(flags, client);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/cli/cli.h"
+#include "client/cli/input/series.h"
 #include "protocol/placement.h"
 #include "protocol/util.h"
 
@@ -32,8 +33,8 @@ static struct share resident_share(const struct graph *graph, uint64_t capacity)
     return 20 * share.part > 19 * share.whole ? (struct share){19, 20} : share;
 }
 
-static int print_plan(const struct arguments *arguments, const char *device, uint64_t free_bytes) {
-    const struct graph *graph = &arguments->graph;
+static int print_plan(const struct arguments *arguments, const struct graph *graph,
+                      const char *device, uint64_t free_bytes) {
     wide state = (wide)graph->vertices * graph->vertex_bytes;
     if (state + graph->edge_bytes > free_bytes)
         return complain(EXIT_FAILURE,
@@ -46,6 +47,8 @@ static int print_plan(const struct arguments *arguments, const char *device, uin
     uint64_t kept = (uint64_t)(capacity * share.part / share.whole);
     uint64_t resident = fits ? graph->edges : kept - kept % RESIDENT_UNIT;
     const struct cell cells[] = {
+        {"vertices", CELL_COUNT, .count = graph->vertices},
+        {"edges", CELL_COUNT, .count = graph->edges},
         {"device", CELL_TEXT, .text = device},
         {"free", CELL_BYTES, .count = free_bytes},
         {"state", CELL_BYTES, .count = (uint64_t)state},
@@ -74,11 +77,28 @@ static const gpuchunk_device *choose_gpu(const gpuchunk_device *device, int plac
     return best;
 }
 
+static int measure_graph(const struct arguments *arguments, struct graph *graph) {
+    struct error error;
+    struct series *series = series_open(arguments->files[0], &arguments->reading, &error);
+    if (!series)
+        return complain_of_file(arguments->files[0], error.message);
+    graph->vertices = series->graph.vertices;
+    graph->edges = series->graph.edges;
+    series_close(series);
+    return 0;
+}
+
 int command_graph(const struct arguments *arguments) {
-    if (!arguments->graph.vertices || !arguments->graph.edges)
-        return complain(EXIT_USAGE, "plan graph needs --vertices and --edge-count");
-    if (arguments->graph.free)
-        return print_plan(arguments, "", arguments->graph.free);
+    struct graph graph = arguments->graph;
+    bool is_listed = arguments->reading.is_edges;
+    if (is_listed ? graph.vertices || graph.edges || !arguments->files[0]
+                  : !graph.vertices || !graph.edges)
+        return complain(EXIT_USAGE,
+                        "plan graph needs either --edges FILE, or --vertices and --edge-count");
+    if (is_listed && measure_graph(arguments, &graph) != 0)
+        return EXIT_FAILURE;
+    if (graph.free)
+        return print_plan(arguments, &graph, "", graph.free);
     gpuchunk_client *client = NULL;
     gpuchunk_device *devices = NULL;
     int status;
@@ -87,7 +107,7 @@ int command_graph(const struct arguments *arguments) {
         status = complain_of_library();
     } else {
         const gpuchunk_device *gpu = choose_gpu(devices, arguments->graph.device);
-        status = gpu ? print_plan(arguments, gpu->device, gpu->free_memory)
+        status = gpu ? print_plan(arguments, &graph, gpu->device, gpu->free_memory)
                      : complain(EXIT_FAILURE, "there is no such valid GPU ('gpuchunk devices' says "
                                               "why): state the memory with --free");
     }

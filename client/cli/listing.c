@@ -9,6 +9,10 @@
 void listing_begin(struct listing *listing, const struct arguments *arguments) {
     listing->arguments = arguments;
     listing->columns = recipe_columns(&arguments->recipe);
+    if (arguments->method->input == INPUT_BYTES)
+        listing->name_key = "file";
+    else if (reading_lists_channels(&arguments->reading))
+        listing->name_key = "channel";
     listing->has_rows = !arguments->summary && !arguments->dedup;
     for (size_t i = 0; i < listing->columns.count; i++)
         listing->has_item_columns |= listing->columns.each[i].is_per_item;
@@ -16,10 +20,6 @@ void listing_begin(struct listing *listing, const struct arguments *arguments) {
     decimal_init();
     static char buffer[64 << 10]; /* as much as a pipe holds */
     (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
-}
-
-static bool names_files(const struct listing *listing) {
-    return listing->arguments->method->input == INPUT_BYTES;
 }
 
 static void write_out(struct listing *listing) {
@@ -32,13 +32,15 @@ static char *put_opening(char *at, const struct listing *listing) {
     enum format format = listing->arguments->format;
     if (format == FORMAT_JSON) {
         at += sprintf(at, "{\"method\":\"%s\",", listing->arguments->method->name);
-        at += names_files(listing) ? sprintf(at, "\"file\":%s,", listing->name) : 0;
+        at += listing->name_key ? sprintf(at, "\"%s\":%s,", listing->name_key, listing->name) : 0;
         return stpcpy(at, "\"chunks\":[");
     }
     if (format == FORMAT_CSV && listing->files > 0)
         return at;
-    at = put_heading(stpcpy(at, listing->files > 0 ? "\n" : ""), format, listing->columns);
-    at = stpcpy(at, format == FORMAT_CSV && names_files(listing) ? ",file" : "");
+    at = put_heading(stpcpy(at, listing->files > 0 ? "\n" : ""), format, listing->columns,
+                     &listing->arguments->reading);
+    if (format == FORMAT_CSV && listing->name_key)
+        at += sprintf(at, ",%s", listing->name_key);
     for (size_t i = 0; format == FORMAT_CSV && i < listing->columns.count; i++)
         if (listing->columns.each[i].is_per_item)
             at += sprintf(at, ",%s", listing->columns.each[i].name);
@@ -62,6 +64,8 @@ static void add_rows(struct listing *listing, const struct portion *portion, uin
     enum format format = listing->arguments->format;
     size_t name_size = format == FORMAT_CSV ? strlen(listing->name) : 0;
     bool holds_open = holds_rows_open(listing);
+    struct series *series = portion->series;
+    bool is_plain = !series || places_are_plain(series);
     uint64_t start = listing->file.last_end;
     for (uint64_t chunk = portion->first; chunk < portion->first + count; chunk++) {
         if (listing->used > sizeof listing->text - QUOTED_ROOM - ROW_ROOM)
@@ -69,7 +73,10 @@ static void add_rows(struct listing *listing, const struct portion *portion, uin
         char *at = listing->text + listing->used;
         if (holds_open && start > 0)
             at = put_row_end(at, listing, false);
-        at = put_row(at, format, portion->result, chunk, start);
+        uint64_t end = portion->result->ends[chunk];
+        at = is_plain ? put_row(at, format, portion->result, chunk, start)
+                      : put_placed_row(at, format, portion->result, chunk,
+                                       places_find(series, start, end), &series->reading);
         if (name_size > 0) {
             *at++ = ',';
             at = mempcpy(at, listing->name, name_size);
@@ -77,7 +84,7 @@ static void add_rows(struct listing *listing, const struct portion *portion, uin
         if (format != FORMAT_JSON && !holds_open)
             *at++ = '\n';
         listing->used = (size_t)(at - listing->text);
-        start = portion->result->ends[chunk];
+        start = end;
     }
     listing->file.last_end = start;
 }
@@ -114,11 +121,17 @@ static void print_sentence(const struct listing *listing, const char *device) {
     static const char *const units[] = {
         [INPUT_NUMBERS] = "sample", [INPUT_INTEGERS] = "item", [INPUT_BYTES] = "byte"};
     const struct method *method = listing->arguments->method;
-    if (names_files(listing))
+    if (listing->name_key)
         printf("%s: ", listing->name);
+    uint64_t length = listing->file.length;
+    const char *unit = listing->file.counts_rows ? "row" : units[method->input];
+    const char *plural = length == 1 ? "" : "s";
+    if (listing->arguments->reading.is_edges) {
+        unit = length == 1 ? "vertex" : "vertices";
+        plural = "";
+    }
     printf("%" PRIu64 " chunk%s in %" PRIu64 " %s%s, by %s on %s", listing->file.count,
-           listing->file.count == 1 ? "" : "s", listing->file.length, units[method->input],
-           listing->file.length == 1 ? "" : "s", method->name, device);
+           listing->file.count == 1 ? "" : "s", length, unit, plural, method->name, device);
     for (size_t i = 0; i < listing->columns.count; i++)
         if (listing->columns.each[i].is_per_item)
             printf(", %s %s", listing->columns.each[i].name, listing->item_entries[i]);
@@ -130,8 +143,8 @@ static void print_ending(const struct listing *listing, const char *device) {
     struct cell cells[5 + COLUMN_LIMIT];
     size_t count = 0;
     cells[count++] = (struct cell){"method", CELL_TEXT, .text = listing->arguments->method->name};
-    if (names_files(listing))
-        cells[count++] = (struct cell){"file", CELL_SPELLED, .text = listing->name};
+    if (listing->name_key)
+        cells[count++] = (struct cell){listing->name_key, CELL_SPELLED, .text = listing->name};
     size_t opening = count;
     cells[count++] = (struct cell){"device", CELL_TEXT, .text = device};
     cells[count++] = (struct cell){"length", CELL_COUNT, .count = listing->file.length};
@@ -148,10 +161,12 @@ static void print_ending(const struct listing *listing, const char *device) {
         record_print_rest("],", format, cells + opening, count - opening);
 }
 
-static void begin_file(struct listing *listing, const char *path) {
+static void begin_file(struct listing *listing, const char *path, const struct series *series) {
     memset(&listing->file, 0, sizeof listing->file);
     listing->file.is_open = true;
-    if (names_files(listing))
+    if (listing->name_key && series && series->channels)
+        quote_cell(listing->name, listing->arguments->format, series_label(series));
+    else if (listing->name_key)
         quote(listing->name, listing->arguments->format, path);
     if (listing->has_rows)
         listing->used = (size_t)(put_opening(listing->text, listing) - listing->text);
@@ -172,7 +187,7 @@ bool listing_add(struct listing *listing, const char *path, const struct portion
                  struct error *error) {
     const gpuchunk_result *result = portion->result;
     if (!listing->file.is_open)
-        begin_file(listing, path);
+        begin_file(listing, path, portion->series);
     if (portion->row < result->items) {
         uint64_t count = result->counts[portion->row];
         listing->file.count += count;
@@ -183,6 +198,12 @@ bool listing_add(struct listing *listing, const char *path, const struct portion
             add_rows(listing, portion, count);
         if (!result->more)
             keep_item_entries(listing, portion);
+    }
+    if (portion->series && !spool_check(&portion->series->spool, error))
+        return false;
+    if (result->last && portion->series && listing->file.length > 0) {
+        listing->file.length += places_skipped(portion->series);
+        listing->file.counts_rows = places_skipped(portion->series) > 0;
     }
     if (result->last)
         end_file(listing, path, result->device);
@@ -201,7 +222,7 @@ static void mark_incomplete(struct listing *listing) {
     close_rows(listing, false);
     if (format != FORMAT_JSON)
         printf(format == FORMAT_CSV ? "incomplete,incomplete" : "incomplete");
-    if (format != FORMAT_JSON || names_files(listing))
+    if (format != FORMAT_JSON || listing->name_key)
         putchar('\n');
     listing->files++;
 }
@@ -222,7 +243,7 @@ void listing_end(struct listing *listing, bool is_cut_short, bool has_failed) {
     /* Even a directory with no files makes CSV that can be read. */
     if (listing->has_rows && listing->files == 0 && has_output &&
         listing->arguments->format == FORMAT_CSV) {
-        begin_file(listing, "");
+        begin_file(listing, "", NULL);
         write_out(listing);
     }
 }

@@ -1,15 +1,18 @@
-/* Prints each file's chunks as they arrive. Only its job's success completes a file's output. */
+/* Prints each file's or channel's chunks as they arrive. Only its job's success completes its
+ * output. */
 #pragma once
 
 #include "client/cli/arguments.h"
 #include "client/cli/dedup.h"
+#include "client/cli/input/series.h"
 #include "client/cli/quote.h"
 #include "client/cli/row.h"
 
 /* A file's share of a result: one of its items, if it has any. */
 struct portion {
     const gpuchunk_result *result;
-    uint64_t row, first; /* the item, and its first chunk */
+    uint64_t row, first;   /* the item, and its first chunk */
+    struct series *series; /* NULL in a batch */
 };
 
 struct listing {
@@ -23,8 +26,10 @@ struct listing {
         bool is_open;
         bool has_shown; /* some of its text has left the buffer */
         uint64_t count, length, last_end;
+        bool counts_rows; /* some have no reading, so the length is not that of the samples */
     } file;
-    char name[QUOTED_ROOM];                      /* empty if the method takes only one file */
+    const char *name_key;   /* "file" or "channel", or NULL if there can be only one result */
+    char name[QUOTED_ROOM]; /* empty without a key */
     char item_entries[COLUMN_LIMIT][ENTRY_ROOM]; /* by column */
     size_t used;
     char text[256 << 10];

@@ -16,22 +16,22 @@ struct command_entry {
 
 /* The command that a method's name stands for, by its kind of input. */
 static const struct command_entry chunk_commands[] = {
-    [INPUT_NUMBERS] = {NULL,
-                       COMMAND_CHUNK,
-                       command_chunk,
-                       "[OPTION]... FILE",
-                       "FILE is a .npy array, text with a number a line, or raw with --dtype; - is "
-                       "standard input",
-                       {"readings.txt", "--format csv --stats signal.npy",
-                        "--dtype f32 --summary huge.raw", "--format json - < readings.txt"}},
-    [INPUT_INTEGERS] = {NULL,
-                        COMMAND_CHUNK,
-                        command_chunk,
-                        "[OPTION]... FILE",
-                        "FILE is a .npy array, text with an integer a line, or raw with --dtype; - "
-                        "is standard input",
-                        {"--budget 4096 token-counts.txt",
-                         "--budget 1G --offsets row-pointer.npy"}},
+    [INPUT_NUMBERS] =
+        {NULL,
+         COMMAND_CHUNK,
+         command_chunk,
+         "[OPTION]... FILE",
+         "FILE is CSV or other text, a .npy array, or raw with --dtype; - is standard input",
+         {"readings.txt", "--format csv --stats signal.npy", "--dtype f32 --summary huge.raw",
+          "--column flow,level --time date log.csv"}},
+    [INPUT_INTEGERS] =
+        {NULL,
+         COMMAND_CHUNK,
+         command_chunk,
+         "[OPTION]... FILE",
+         "FILE is CSV or other text, a .npy array, or raw with --dtype; - is standard input",
+         {"--budget 4096 token-counts.txt", "--budget 1G --offsets row-pointer.npy",
+          "--budget 1M --edges --undirected roads.txt"}},
     [INPUT_BYTES] =
         {NULL,
          COMMAND_CHUNK,
@@ -58,9 +58,9 @@ static const struct command_entry commands[] = {
     {"plan graph",
      COMMAND_GRAPH,
      command_graph,
-     "--vertices N --edge-count N [OPTION]...",
+     "[OPTION]... --edges FILE | --vertices N --edge-count N",
      "size the partitions of a graph that is larger than a GPU",
-     {"--vertices 65608366 --edge-count 3612134270 --free 8G"}},
+     {"--vertices 65608366 --edge-count 3612134270 --free 8G", "--edges roads.txt"}},
     {"bench",
      COMMAND_BENCH,
      command_bench,

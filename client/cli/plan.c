@@ -2,23 +2,18 @@
 #include <stdlib.h>
 
 #include "client/cli/cli.h"
-#include "client/cli/series.h"
+#include "client/cli/input/series.h"
 #include "protocol/util.h"
 
 /* Text and pipes tell their size only by being read. */
 static bool measure(struct series *series, struct error *error) {
-    if (series->has_size)
-        return true;
-    for (;;) {
+    while (!series->has_size && !series->at_end) {
         struct block block;
-        if (!series->decode(series, &block, error))
+        if (!series_read(series, &block, error))
             return false;
         series->size += block.size;
-        if (series->source.at_end)
-            return true;
-        if (!source_fill(&series->source, error))
-            return false;
     }
+    return true;
 }
 
 static int print_plan(const struct arguments *arguments, const char *dtype, uint64_t size) {
@@ -52,14 +47,11 @@ int command_plan(const struct arguments *arguments) {
         return complain(EXIT_USAGE, "plan needs either a file or --size");
     if (arguments->has_size)
         return print_plan(arguments, dtype_name(arguments->recipe.dtype), arguments->size);
-    struct series *series =
-        series_open(arguments->files[0], arguments->method->input, arguments->dtype);
-    if (!series)
-        return EXIT_FAILURE;
     struct error error;
-    int status = measure(series, &error)
+    struct series *series = series_open(arguments->files[0], &arguments->reading, &error);
+    int status = series && measure(series, &error)
                      ? print_plan(arguments, dtype_name(series->dtype), series->size)
-                     : complain_of_file(series->path, error.message);
+                     : complain_of_file(arguments->files[0], error.message);
     series_close(series);
     return status;
 }

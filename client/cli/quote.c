@@ -53,3 +53,13 @@ char *quote(char quoted[QUOTED_ROOM], enum format format, const char *text) {
     stpcpy(at, has_marks ? "\"" : "");
     return quoted;
 }
+
+char *quote_cell(char quoted[QUOTED_ROOM], enum format format, const char *text) {
+    bool is_formula =
+        *text && strchr("=+-@\t\r", *text) && text[1 + strspn(text + 1, "0123456789.,:eE")];
+    if (format != FORMAT_CSV || !is_formula)
+        return quote(quoted, format, text);
+    char marked[PATH_MAX];
+    (void)snprintf(marked, sizeof marked, "'%s", text);
+    return quote(quoted, format, marked);
+}

@@ -12,3 +12,5 @@ enum {
 
 /* Returns `quoted`. */
 char *quote(char quoted[QUOTED_ROOM], enum format format, const char *text);
+/* For text from within a file. In CSV, an apostrophe keeps a spreadsheet from running it. */
+char *quote_cell(char quoted[QUOTED_ROOM], enum format format, const char *text);

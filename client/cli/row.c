@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "client/cli/decimal.h"
+#include "client/cli/quote.h"
 
 enum {
     NUMBER_WIDTH = 12,
     REAL_WIDTH = 23,
+    TIME_WIDTH = 25,
 };
 
 #define PUT(at, literal) ((char *)mempcpy(at, literal, sizeof(literal) - 1))
@@ -53,14 +55,17 @@ static char *align(char *at, char *end, size_t width) {
     return at + width;
 }
 
+static char *put_key(char *at, enum format format, const char *name) {
+    *at++ = format == FORMAT_TABLE ? ' ' : ',';
+    return format == FORMAT_JSON ? PUT(stpcpy(PUT(at, "\""), name), "\":") : at;
+}
+
 static char *put_entries(char *at, enum format format, const gpuchunk_column *column,
                          uint64_t chunk) {
     for (; column; column = column->next) {
         if (column->per_item)
             continue;
-        *at++ = format == FORMAT_TABLE ? ' ' : ',';
-        if (format == FORMAT_JSON)
-            at = PUT(stpcpy(PUT(at, "\""), column->name), "\":");
+        at = put_key(at, format, column->name);
         char *end = put_entry(at, format, column, chunk);
         at = format == FORMAT_TABLE
                  ? align(at, end, width_of(column->type == GPUCHUNK_COLUMN_F64, column->entry_size))
@@ -89,15 +94,54 @@ char *put_row(char *at, enum format format, const gpuchunk_result *result, uint6
     return format == FORMAT_JSON ? PUT(at, "}") : at;
 }
 
-char *put_heading(char *at, enum format format, struct columns columns) {
-    bool is_table = format == FORMAT_TABLE;
-    at = stpcpy(at, is_table ? "       start          end       length" : "start,end");
-    for (const struct column *column = columns.each; columns.count-- > 0; column++) {
-        if (column->is_per_item)
-            continue;
-        *at++ = is_table ? ' ' : ',';
-        char *end = stpcpy(at, column->name);
-        at = is_table ? align(at, end, width_of(column->kind == COLUMN_REAL, column->size)) : end;
+static char *put_time(char *at, enum format format, const char *name, const char *time) {
+    char quoted[QUOTED_ROOM];
+    at = put_key(at, format, name);
+    char *end = stpcpy(at, quote_cell(quoted, format, time));
+    return format == FORMAT_TABLE ? align(at, end, TIME_WIDTH) : end;
+}
+
+static char *put_count(char *at, enum format format, const char *name, uint64_t count) {
+    at = put_key(at, format, name);
+    return format == FORMAT_TABLE ? put_aligned_number(at, count) : put_number(at, count);
+}
+
+char *put_placed_row(char *at, enum format format, const gpuchunk_result *result, uint64_t chunk,
+                     const struct place *place, const struct reading *reading) {
+    at = put_range(at, format, place->start, place->end);
+    if (reading->time) {
+        at = put_time(at, format, "start_time", place->start_time);
+        at = put_time(at, format, "end_time", place->end_time);
     }
+    if (reading->is_edges) {
+        at = put_count(at, format, "edge_start", place->edge_start);
+        at = put_count(at, format, "edge_end", place->edge_end);
+    }
+    at = put_entries(at, format, result->columns, chunk);
+    return format == FORMAT_JSON ? PUT(at, "}") : at;
+}
+
+static char *put_name(char *at, enum format format, const char *name, size_t width) {
+    at = put_key(at, format, name);
+    char *end = stpcpy(at, name);
+    return format == FORMAT_TABLE ? align(at, end, width) : end;
+}
+
+char *put_heading(char *at, enum format format, struct columns columns,
+                  const struct reading *reading) {
+    at =
+        stpcpy(at, format == FORMAT_TABLE ? "       start          end       length" : "start,end");
+    if (reading->time) {
+        at = put_name(at, format, "start_time", TIME_WIDTH);
+        at = put_name(at, format, "end_time", TIME_WIDTH);
+    }
+    if (reading->is_edges) {
+        at = put_name(at, format, "edge_start", NUMBER_WIDTH);
+        at = put_name(at, format, "edge_end", NUMBER_WIDTH);
+    }
+    for (const struct column *column = columns.each; columns.count-- > 0; column++)
+        if (!column->is_per_item)
+            at = put_name(at, format, column->name,
+                          width_of(column->kind == COLUMN_REAL, column->size));
     return at;
 }

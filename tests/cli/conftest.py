@@ -34,6 +34,14 @@ class Command:
     def ends(self, *arguments, **options):
         return [chunk["end"] for chunk in self.json("window", *arguments, **options)["chunks"]]
 
+    def results(self, *arguments, **options):
+        lines = self.run(*arguments, "--format", "json", **options)[0].split("\n")[:-1]
+        return [json.loads(line) for line in lines]
+
+    def channels(self, *arguments, **options):
+        results = self.results("window", *arguments, **options)
+        return {each["channel"]: [chunk["end"] for chunk in each["chunks"]] for each in results}
+
     def refusal(self, *arguments, status=1, **options):
         """The message of a run that fails and prints nothing else."""
         out, err = self.run(*arguments, status=status, **options)
@@ -44,6 +52,20 @@ class Command:
 @pytest.fixture(scope="session")
 def gpuchunk(shared_daemon):
     return Command(shared_daemon.local, shared_daemon.tcp)
+
+
+@pytest.fixture(params=["file", "pipe", "tcp"])
+def given(request, gpuchunk, tmp_path):
+    """Passes bytes to one of the Command's methods, by each route."""
+
+    def call(method, data, *arguments):
+        if request.param == "pipe":
+            return method(*arguments, "-", data=data)
+        path = tmp_path / "input"
+        path.write_bytes(data)
+        return method(*arguments, *(["--connect", gpuchunk.tcp] * (request.param == "tcp")), path)
+
+    return call
 
 
 @pytest.fixture

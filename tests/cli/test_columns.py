@@ -86,4 +86,4 @@ def test_text_is_rounded_correctly(gpuchunk):
 
 def test_near_numbers_are_refused(gpuchunk):
     for text in ["-", ".", "e5", "1e", "1e+", "1.2.3", "--1", "1-", "1 2"]:
-        assert f"not a number: '{text}'" in gpuchunk.refusal(*STATS, data=text.encode())
+        assert f"not a number: '{text}'" in gpuchunk.refusal(*STATS, data=f"1\n{text}".encode())

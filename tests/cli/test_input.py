@@ -1,7 +1,9 @@
 """Each form of file gives the same cuts, or a refusal that says why."""
 
+import bz2
 import gzip
 import io
+import lzma
 
 import numpy as np
 import pytest
@@ -19,20 +21,6 @@ def npy(array, version=None):
 
 def text(samples, newline="\n"):
     return "".join(f"{sample:g}{newline}" for sample in samples).encode()
-
-
-@pytest.fixture(params=["file", "pipe", "tcp"])
-def given(request, gpuchunk, tmp_path):
-    """Passes bytes to one of the Command's methods, by each route."""
-
-    def call(method, data, *arguments):
-        if request.param == "pipe":
-            return method(*arguments, "-", data=data)
-        path = tmp_path / "input"
-        path.write_bytes(data)
-        return method(*arguments, *(["--connect", gpuchunk.tcp] * (request.param == "tcp")), path)
-
-    return call
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -57,8 +45,30 @@ def test_long_inputs(gpuchunk, given, spikes):
     assert given(gpuchunk.ends, text(samples.tolist(), "\r\n")) == LONG_ENDS
 
 
+@pytest.mark.parametrize("order", "CF")
+def test_npy_columns(gpuchunk, given, spikes, order):
+    ends = [[5 + column, 150_000 * (column + 1), 600_001] for column in range(3)]
+    for dtype in "u1", ">i2", "<f4", ">f8":
+        data = npy(np.stack([spikes(each) for each in ends], 1).astype(dtype, order))
+        assert given(gpuchunk.channels, data, "--column", "3,1") == {"3": ends[2], "1": ends[0]}
+    assert given(gpuchunk.ends, data, "--column", 2) == ends[1]
+    assert [*given(gpuchunk.channels, data, "--column", "all").values()] == ends
+    assert "no column '4', only 1, 2, 3" in given(gpuchunk.refusal, data, "window", "--column", 4)
+    assert "cut off" in given(gpuchunk.refusal, data[:999], "window", "--column", 1)
+
+
+def test_npy_shapes(gpuchunk, given, spikes):
+    assert given(gpuchunk.ends, npy(spikes(ENDS)[:, None])) == ENDS
+    assert given(gpuchunk.channels, npy(np.zeros((0, 2))), "--column", "all") == {"1": [], "2": []}
+    wide = npy(np.zeros((2, 200_000)))
+    assert given(gpuchunk.ends, wide, "--column", 200_000) == [2]
+    assert "transposed" in given(gpuchunk.refusal, wide, "window", "--column", "all")
+    assert "are for text" in given(gpuchunk.refusal, wide, "window", "--time", 1)
+
+
 def test_empty_inputs(gpuchunk, given):
     assert given(gpuchunk.ends, b"") == []
+    assert "no rows" in given(gpuchunk.refusal, b"", "window", "--column", "a")
     assert given(gpuchunk.ends, b"", "--dtype", "i16") == []
     assert given(gpuchunk.ends, npy(np.zeros(0))) == []
 
@@ -84,15 +94,23 @@ def test_standard_input_is_read_from_its_position(gpuchunk, spikes, tmp_path):
 
 REFUSALS = {
     "line 3 is not a number: '4,5'": b"1\n2\n4,5\n",
-    "line 1 is not a number: 'depth'": b"depth\r\n1\r\n",
-    "line 1 holds a bare carriage return": b"1\r2\r3\r",
-    "line 2 is blank": b"1\n\n2\n",
+    "line 1 is not a number: 'depth'": b"depth\r\n",
     "line 1 is too large": b"1e999\n",
     "line 1 is too long": b"1" * 2_000_000,
     "--dtype": np.arange(100, dtype="f4").tobytes(),
     "UTF-16": "1\n2\n".encode("utf-16"),
+    "iconv": "1\n2\n".encode("utf-16-le"),
+    "bzcat": bz2.compress(b"1\n2\n"),
+    "xzcat": lzma.compress(b"1\n2\n"),
+    "zstdcat": b"\x28\xb5\x2f\xfd" + bytes(20),
+    "spreadsheet (.xlsx": b"PK\x03\x04" + bytes(20),
+    "spreadsheet (.xls)": b"\xd0\xcf\x11\xe0" + bytes(20),
+    "Parquet": b"PAR1\x15" + bytes(20),
+    "JSON": b'{"a": 1, "b": 2}',
     "gzip": gzip.compress(b"1\n2\n"),
     "shape is (2, 3)": npy(np.zeros((2, 3))),
+    "shape is (2, 3, 4)": npy(np.zeros((2, 3, 4))),
+    "no columns": npy(np.zeros((2, 0))),
     "shape is ()": npy(1.0),
     "complex": npy([1j]),
     "booleans": npy([True]),
@@ -116,6 +134,8 @@ def test_refusals(gpuchunk, given, words):
 def test_a_dtype_must_fit(gpuchunk, given):
     assert "not a multiple of 4" in given(gpuchunk.refusal, bytes(7), "window", "--dtype", "f32")
     assert "file of f64" in given(gpuchunk.refusal, npy([1.0]), "window", "--dtype", "f32")
+    assert "this is text" in given(gpuchunk.refusal, b"1.5\n" * 9, "window", "--dtype", "f32")
+    assert "zcat" in given(gpuchunk.refusal, gzip.compress(bytes(8)), "window", "--dtype", "u8")
 
 
 def test_unreadable_files(gpuchunk, tmp_path):

@@ -11,8 +11,13 @@ def test_weights_past_the_precision_of_a_double(gpuchunk):
     assert [(chunk["end"], chunk["weight"]) for chunk in chunks] == [(2, 2**62), (4, 2**53 + 3)]
 
 
+def test_whole_numbers_spelled_as_reals(gpuchunk):
+    assert gpuchunk.json(*BUDGET, data=b"3.0\n1e+05\n2.50e1\n")["chunks"][0]["weight"] == 100_028
+
+
 @pytest.mark.parametrize(
-    ("text", "words"), [("1.5", "is not a whole number"), (2**63, "is too large for i64")]
+    ("text", "words"),
+    [("1.5", "is not a whole number"), ("1e17", "is not a whole"), (2**63, "is too large for i64")],
 )
 def test_refusals(gpuchunk, text, words):
     assert f"line 2 {words}" in gpuchunk.refusal(*BUDGET, data=f"1\n{text}\n".encode())

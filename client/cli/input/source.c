@@ -1,4 +1,4 @@
-#include "client/cli/source.h"
+#include "client/cli/input/source.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "protocol/util.h"
 
 bool source_open(struct source *source, const char *path, struct error *error) {
     source->bytes = source->buffer;
@@ -32,9 +34,12 @@ void source_close(struct source *source) {
 
 bool source_fill(struct source *source, struct error *error) {
     source->bytes = memmove(source->buffer, source->bytes, source->size);
+    size_t room = SOURCE_CAPACITY - source->size;
+    /* A file that grows is read up to the size it had, as the daemon would read it. */
+    if (source->is_regular)
+        room = min_u64(room, source->file_size - source->position - source->size);
     ssize_t size;
-    while ((size = read(source->fd, source->bytes + source->size, SOURCE_CAPACITY - source->size)) <
-           0) {
+    while ((size = read(source->fd, source->bytes + source->size, room)) < 0) {
         if (errno != EAGAIN && errno != EINTR)
             return FAIL(error, ERROR_IO, "%s", strerror(errno));
         (void)poll(&(struct pollfd){source->fd, POLLIN, 0}, 1, -1);
@@ -44,9 +49,7 @@ bool source_fill(struct source *source, struct error *error) {
     if (size == 0 && source->is_regular && !is_whole)
         return FAIL(error, ERROR_IO, "the file shrank while it was read");
     source->at_end = size == 0 || is_whole;
-    /* A file that grows is read up to the size it had, as the daemon would read it. */
-    if (is_whole)
-        source->size = source->file_size - source->position;
+    source->bytes[source->size] = '\0';
     return true;
 }
 
@@ -55,6 +58,15 @@ bool source_require(struct source *source, size_t size, struct error *error) {
         if (!source_fill(source, error))
             return false;
     return true;
+}
+
+bool source_narrow(struct source *source, uint64_t start, uint64_t size, struct error *error) {
+    source->position = start;
+    source->file_size = start + size;
+    source->size = 0;
+    source->at_end = false;
+    return lseek(source->fd, (off_t)start, SEEK_SET) >= 0 ||
+           FAIL(error, ERROR_IO, "%s", strerror(errno));
 }
 
 void source_consume(struct source *source, size_t size) {

@@ -6,18 +6,22 @@
 
 #include "protocol/error.h"
 
-enum {
-    SOURCE_CAPACITY = 1 << 20
-};
+/* The fuzzers make it small, so that short inputs span many buffers. */
+#ifndef SOURCE_CAPACITY
+#define SOURCE_CAPACITY (1 << 20)
+#endif
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct source {
     int fd;
     bool is_regular;
     uint64_t position, file_size; /* `position` is that of `bytes` in the file */
     bool at_end;                  /* nothing follows what is in the buffer */
-    char *bytes;                  /* read and not consumed, with room for a terminator after them */
+    char *bytes;                  /* read and not consumed, with a NUL after them */
     size_t size;
-    _Alignas(uint64_t) char buffer[SOURCE_CAPACITY + 1];
+    _Alignas(
+        uint64_t) char buffer[SOURCE_CAPACITY + sizeof(uint64_t)]; /* text is searched by words */
 };
 
 /* "-" is standard input. The source must start out zeroed. */
@@ -28,5 +32,7 @@ void source_close(struct source *source);
 bool source_fill(struct source *source, struct error *error);
 /* Fills until there are `size` bytes, or the input ends. */
 bool source_require(struct source *source, size_t size, struct error *error);
+/* Makes a range of a regular file all that is left to read. It must not be empty. */
+bool source_narrow(struct source *source, uint64_t start, uint64_t size, struct error *error);
 void source_consume(struct source *source, size_t size);
 bool source_starts_with(const struct source *source, const char *prefix);

@@ -2,19 +2,20 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "client/cli/series.h"
+#include "client/cli/input/formats.h"
 
 static bool check_size(const struct series *series, uint64_t found, bool is_all,
                        struct error *error) {
+    uint64_t size = series->binary.size;
     if (!series->has_size)
         return !is_all || dtype_check_length(series->dtype, found, error);
-    if (found > series->size)
+    if (found > size)
         return FAIL(error, ERROR_BAD_INPUT, "more data follows the array's %" PRIu64 " bytes",
-                    series->size);
-    return !is_all || found == series->size ||
+                    size);
+    return !is_all || found == size ||
            FAIL(error, ERROR_BAD_INPUT,
                 "the file is cut off: it has %" PRIu64 " of the array's %" PRIu64 " bytes", found,
-                series->size);
+                size);
 }
 
 static inline void reverse_each(char *bytes, size_t size, size_t width) {
@@ -36,7 +37,7 @@ static void swap_bytes(char *bytes, size_t size, size_t width) {
         reverse_each(bytes, size, 8);
 }
 
-static bool decode(struct series *series, struct block *block, struct error *error) {
+bool binary_decode(struct series *series, struct block *block, struct error *error) {
     struct source *source = &series->source;
     if (!check_size(series, series->binary.decoded + source->size, source->at_end, error))
         return false;
@@ -46,19 +47,20 @@ static bool decode(struct series *series, struct block *block, struct error *err
         swap_bytes(source->bytes, block->size, width);
     series->binary.decoded += block->size;
     source_consume(source, block->size);
+    series_follow_source(series);
     return true;
 }
 
 bool binary_begin(struct series *series, struct error *error) {
     const struct source *source = &series->source;
-    series->decode = decode;
+    series->decode = binary_decode;
     if (!source->is_regular)
         return true;
     uint64_t size = source->file_size - source->position;
     if (!check_size(series, size, true, error))
         return false;
     series->has_size = true;
-    series->size = size;
+    series->size = series->binary.size = size;
     series->is_in_place = !series->binary.is_swapped;
     return true;
 }

@@ -1,0 +1,123 @@
+#include "client/cli/input/number.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "protocol/util.h"
+
+#define DIGITS "0123456789"
+#define MINUS_SIGN "\xe2\x88\x92"
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define NARROW_SPACE "\xe2\x80\xaf"
+#define EXACT_LIMIT 0x1p53
+
+enum {
+    NUMBER_LIMIT = 1100, /* any double, written out in full */
+    GROUP_SIZE = 3,
+};
+
+static bool is_missing(struct field field) {
+    /* Letter case counts, since Na is sodium. */
+    static const char *const words[] = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (field.size == strlen(words[i]) && memcmp(field.text, words[i], field.size) == 0)
+            return true;
+    return false;
+}
+
+static const char *find_separator(const char *text, char mark) {
+    const char *const separators[] = {mark == '.' ? "," : ".", "'", " ", NO_BREAK_SPACE,
+                                      NARROW_SPACE};
+    for (size_t i = 0; i < COUNT_OF(separators); i++)
+        if (strncmp(text, separators[i], strlen(separators[i])) == 0)
+            return separators[i];
+    return NULL;
+}
+
+static void join_groups(char *digits, char mark) {
+    size_t lead = strspn(digits, DIGITS);
+    const char *separator = find_separator(digits + lead, mark);
+    if (!separator || lead == 0 || lead > GROUP_SIZE || digits[0] == '0')
+        return;
+    size_t size = strlen(separator);
+    for (char *at = digits + lead;
+         strncmp(at, separator, size) == 0 && strspn(at + size, DIGITS) == GROUP_SIZE;
+         at += GROUP_SIZE)
+        memmove(at, at + size, strlen(at + size) + 1);
+}
+
+/* Spells the field as C does. */
+static bool respell(struct field field, struct notation notation, char text[NUMBER_LIMIT + 1]) {
+    if (field.size == 0 || field.size > NUMBER_LIMIT || isspace((uint8_t)field.text[0]))
+        return false;
+    *(char *)mempcpy(text, field.text, field.size) = '\0';
+    if (strncmp(text, MINUS_SIGN, strlen(MINUS_SIGN)) == 0) {
+        text[0] = '-';
+        memmove(text + 1, text + strlen(MINUS_SIGN), field.size + 1 - strlen(MINUS_SIGN));
+    }
+    if (notation.has_group)
+        join_groups(text + (text[0] == '-' || text[0] == '+'), notation.mark);
+    if (notation.mark != '.' && strchr(text, '.'))
+        return false;
+    char *mark = strchr(text, notation.mark);
+    if (mark)
+        *mark = '.';
+    return true;
+}
+
+enum verdict number_read_unusual_real(struct field field, struct notation notation, double *value) {
+    *value = NAN;
+    if (is_missing(field))
+        return NUMBER_GOOD;
+    char text[NUMBER_LIMIT + 1];
+    if (!respell(field, notation, text))
+        return NUMBER_BAD;
+    char *end;
+    errno = 0;
+    *value = strtod(text, &end);
+    return *end ? NUMBER_BAD : errno == ERANGE && isinf(*value) ? NUMBER_TOO_LARGE : NUMBER_GOOD;
+}
+
+enum verdict number_read_integer(struct field field, struct notation notation, int64_t *value) {
+    if (read_plain_integer(field.text, field.size, value))
+        return NUMBER_GOOD;
+    char text[NUMBER_LIMIT + 1];
+    if (!respell(field, notation, text))
+        return NUMBER_BAD;
+    char *end;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    if (!*end)
+        return errno == ERANGE ? NUMBER_TOO_LARGE : NUMBER_GOOD;
+    /* pandas writes 3.0 in a column that has an empty cell, and R writes 1e+05. */
+    double real = strtod(text, &end);
+    bool is_whole = !*end && errno == 0 && fabs(real) < EXACT_LIMIT && real == floor(real);
+    *value = is_whole ? (int64_t)real : 0;
+    return is_whole ? NUMBER_GOOD : NUMBER_BAD;
+}
+
+bool number_fits(struct field field, struct notation notation) {
+    return number_read_real(field, notation, &(double){0}) != NUMBER_BAD;
+}
+
+bool number_is_possible(struct field field) {
+    return number_fits(field, (struct notation){'.', true}) ||
+           number_fits(field, (struct notation){',', true});
+}
+
+void marks_add(struct marks *marks, struct field field) {
+    bool has_point = memchr(field.text, '.', field.size);
+    bool has_comma = memchr(field.text, ',', field.size);
+    if (!has_point && !has_comma) {
+        marks->none |= field.size > 0 && isdigit((uint8_t)field.text[field.size - 1]);
+        return;
+    }
+    bool fits_point = number_fits(field, (struct notation){'.', true});
+    bool fits_comma = number_fits(field, (struct notation){',', true});
+    marks->sure_point |= fits_point && !fits_comma;
+    marks->sure_comma |= fits_comma && !fits_point;
+    marks->doubtful_point |= fits_point && fits_comma && has_point;
+    marks->doubtful_comma |= fits_point && fits_comma && has_comma;
+}

@@ -1,0 +1,44 @@
+/* The number in a cell. */
+#pragma once
+
+#include "client/cli/decimal.h"
+#include "client/cli/input/fields.h"
+
+union sample {
+    double real;
+    int64_t integer;
+};
+
+struct notation {
+    char mark;      /* between the whole part and the fraction */
+    bool has_group; /* thousands may be set apart */
+};
+
+enum verdict {
+    NUMBER_GOOD,
+    NUMBER_BAD,
+    NUMBER_TOO_LARGE,
+};
+
+enum verdict number_read_unusual_real(struct field field, struct notation notation, double *value);
+
+/* NaN, NA and the like are NaN. */
+static inline enum verdict number_read_real(struct field field, struct notation notation,
+                                            double *value) {
+    return read_plain_real(field.text, field.size, notation.mark, value)
+               ? NUMBER_GOOD
+               : number_read_unusual_real(field, notation, value);
+}
+
+enum verdict number_read_integer(struct field field, struct notation notation, int64_t *value);
+
+bool number_fits(struct field field, struct notation notation);
+/* Whether it is a number in any notation. */
+bool number_is_possible(struct field field);
+
+/* What cells say of their decimal mark. A doubtful one, as in 1,234, may set thousands apart. */
+struct marks {
+    bool sure_point, sure_comma, doubtful_point, doubtful_comma, none;
+};
+
+void marks_add(struct marks *marks, struct field field);

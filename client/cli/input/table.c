@@ -1,0 +1,272 @@
+/* Text: CSV and its kin, or just a number a line. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/cli/input/formats.h"
+#include "client/cli/input/layout.h"
+#include "client/cli/input/number.h"
+#include "client/cli/input/survey.h"
+#include "protocol/util.h"
+
+enum {
+    EARLY_ROWS = 20 /* text in these may be a header that was missed */
+};
+
+/* The rows that call themselves totals, and the last of them. */
+struct totals {
+    uint64_t count, row, line;
+};
+
+struct table {
+    struct splitter *splitter;
+    size_t width;
+    uint64_t time_column;
+    struct notation notation; /* its mark is 0 until a cell has shown one */
+    uint64_t line, row;       /* the next of each */
+    size_t given;             /* the size of the latest block */
+    struct totals totals;
+    struct array unseen; /* without --column, the columns that began empty */
+};
+
+void table_free(struct table *table) {
+    if (!table)
+        return;
+    splitter_free(table->splitter);
+    array_free(&table->unseen);
+    free(table);
+}
+
+static const char *advise(const struct series *series, struct field field,
+                          struct notation notation) {
+    if (!series->reading.decimal_mark && number_is_possible(field) && !number_fits(field, notation))
+        return ". For decimal commas or thousands separators, give --decimal point or comma";
+    if (!series->reading.knows_header && series->table->row < EARLY_ROWS &&
+        !isdigit((uint8_t)field.text[0]) && !number_is_possible(field))
+        return ". If the data begins further down, give the line above it with --header";
+    return "";
+}
+
+static bool refuse_cell(const struct series *series, const struct channel *channel,
+                        const char *problem, const char *advice, struct error *error) {
+    const struct splitter *splitter = series->table->splitter;
+    char column[sizeof(struct excerpt) + sizeof ", column '',"] = "";
+    if (series->table->width > 1)
+        (void)snprintf(column, sizeof column, ", column '%s',",
+                       excerpt_of(field_of(channel->label)).text);
+    return FAIL(error, ERROR_BAD_INPUT, "line %" PRIu64 "%s %s: '%s'%s", splitter->line, column,
+                problem, excerpt_of(splitter->fields[channel->column]).text, advice);
+}
+
+/* Returns 0 if there is nothing to go by, or it is a toss-up. Semicolons are the delimiter where
+ * the comma is decimal, so among them it is a point that needs proof. */
+static char choose_mark(struct marks marks, char delimiter) {
+    if (marks.sure_point || marks.sure_comma)
+        return marks.sure_point ? '.' : ',';
+    if (delimiter != ';')
+        return marks.doubtful_point && !marks.doubtful_comma ? '.' : 0;
+    if (marks.doubtful_comma)
+        return ',';
+    return marks.doubtful_point && !marks.none ? '.' : 0;
+}
+
+static bool settle_mark(struct series *series, const struct channel *channel, struct field field,
+                        struct error *error) {
+    struct table *table = series->table;
+    struct marks marks = {.none = true};
+    marks_add(&marks, field);
+    table->notation.mark = choose_mark(marks, table->splitter->delimiter);
+    return table->notation.mark || !(marks.doubtful_point || marks.doubtful_comma) ||
+           refuse_cell(series, channel, "may be a fraction or thousands",
+                       ". Give --decimal point or --decimal comma", error);
+}
+
+static bool read_cell(struct series *series, const struct channel *channel, struct field field,
+                      union sample *sample, struct error *error) {
+    struct notation notation = series->table->notation;
+    if (!notation.mark) {
+        if (!settle_mark(series, channel, field, error))
+            return false;
+        notation.mark = series->table->notation.mark == ',' ? ',' : '.';
+    }
+    bool is_real = series->dtype == DTYPE_F64;
+    enum verdict verdict = is_real ? number_read_real(field, notation, &sample->real)
+                                   : number_read_integer(field, notation, &sample->integer);
+    if (verdict == NUMBER_TOO_LARGE)
+        return refuse_cell(series, channel,
+                           is_real ? "is too large for f64" : "is too large for i64", "", error);
+    return verdict == NUMBER_GOOD ||
+           refuse_cell(series, channel, is_real ? "is not a number" : "is not a whole number",
+                       advise(series, field, notation), error);
+}
+
+static bool read_cells(struct series *series, struct error *error) {
+    const struct table *table = series->table;
+    for (size_t i = 0; i < series->channel_count; i++) {
+        struct channel *channel = &series->channels[i];
+        struct field field = table->splitter->fields[channel->column];
+        union sample sample;
+        if (field.size == 0)
+            continue;
+        if (!read_cell(series, channel, field, &sample, error))
+            return false;
+        if (channel->next_row != table->row)
+            tape_write(&series->spool, &channel->gaps, &(struct gap){channel->count, table->row},
+                       sizeof(struct gap));
+        channel->next_row = table->row + 1;
+        channel->count++;
+        if (i > 0) {
+            tape_write(&series->spool, &channel->samples, &sample, sizeof sample);
+        } else {
+            memcpy((char *)series->decoded.data + series->decoded.size, &sample, sizeof sample);
+            series->decoded.size += sizeof sample;
+        }
+    }
+    return true;
+}
+
+static bool keep_time(struct series *series, struct error *error) {
+    const struct splitter *splitter = series->table->splitter;
+    uint64_t column = series->table->time_column;
+    struct field time = column < splitter->count ? splitter->fields[column] : field_of("");
+    if (time.size > TIME_LIMIT)
+        return FAIL(error, ERROR_BAD_INPUT, "line %" PRIu64 " has a time of over %d bytes: '%s'",
+                    splitter->line, TIME_LIMIT, excerpt_of(time).text);
+    tape_write(&series->spool, &series->places.times, &(uint8_t){(uint8_t)time.size}, 1);
+    tape_write(&series->spool, &series->places.times, time.text, time.size);
+    return true;
+}
+
+/* The only column of numbers in the first rows may turn out not to be the only one. */
+static bool check_unseen(const struct table *table, struct error *error) {
+    const size_t *columns = table->unseen.data;
+    for (size_t i = 0; i < table->unseen.size / sizeof *columns; i++)
+        if (number_is_possible(table->splitter->fields[columns[i]]))
+            return FAIL(
+                error, ERROR_BAD_INPUT,
+                "line %" PRIu64
+                " has a number in column %zu too: choose with --column, or take --column all",
+                table->splitter->line, columns[i] + 1);
+    return true;
+}
+
+static bool is_total(struct field first) {
+    static const char *const words[] = {"total", "totals", "sum", "grand total"};
+    for (size_t i = 0; i < COUNT_OF(words) && first.text[0] >= 'A'; i++)
+        if (first.size == strlen(words[i]) && strncasecmp(first.text, words[i], first.size) == 0)
+            return true;
+    return false;
+}
+
+/* A spreadsheet's closing sum would pass for one more reading. */
+static bool check_last_row(const struct series *series, struct error *error) {
+    const struct table *table = series->table;
+    return table->totals.count != 1 || table->totals.row + 1 != series->places.rows ||
+           FAIL(error, ERROR_BAD_INPUT, "line %" PRIu64 " is a total and no reading: remove it",
+                table->totals.line);
+}
+
+static bool read_row(struct series *series, struct error *error) {
+    struct table *table = series->table;
+    const struct splitter *splitter = table->splitter;
+    size_t filled = splitter_filled(splitter);
+    /* A blank line is an empty cell only where there is one column. */
+    if (splitter->is_comment || (filled == 0 && splitter->count <= 1 && table->width > 1))
+        return true;
+    if (filled > 0) {
+        if (splitter->count < table->width || filled > table->width)
+            return FAIL(error, ERROR_BAD_INPUT, "line %" PRIu64 " has %zu cell%s, not %zu: '%s'",
+                        splitter->line, splitter->count, splitter->count == 1 ? "" : "s",
+                        table->width, excerpt_of(splitter->first_line).text);
+        if (!read_cells(series, error) || !check_unseen(table, error))
+            return false;
+        if (is_total(splitter->fields[0]))
+            table->totals = (struct totals){table->totals.count + 1, table->row, splitter->line};
+        series->places.rows = table->row + 1;
+    }
+    table->row++;
+    return table->time_column == NO_COLUMN || keep_time(series, error);
+}
+
+static bool decode(struct series *series, struct block *block, struct error *error) {
+    struct table *table = series->table;
+    struct array *samples = &series->decoded;
+    samples->size -= table->given;
+    memmove(samples->data, (char *)samples->data + table->given, samples->size);
+
+    struct scan scan = scan_of(&series->source, table->line);
+    enum split split;
+    while ((split = splitter_next(table->splitter, &scan)) == SPLIT_DONE)
+        if (!read_row(series, error))
+            return false;
+    table->line = scan.line;
+    if (!scan_finish(&scan, split, &series->source, error) ||
+        (scan.is_final && !check_last_row(series, error)))
+        return false;
+    series_follow_source(series);
+    /* A chunk ends at the row of the next reading, so that is known before a cut can be. */
+    bool holds_one_back = !series->at_end && samples->size > 0;
+    table->given = samples->size - holds_one_back * sizeof(union sample);
+    *block = (struct block){samples->data, table->given};
+    return true;
+}
+
+static struct notation find_notation(const struct series *series, struct scan scan) {
+    struct splitter *splitter = series->table->splitter;
+    if (series->reading.decimal_mark)
+        return (struct notation){series->reading.decimal_mark, true};
+    if (splitter->delimiter == NO_DELIMITER)
+        return (struct notation){'.', false};
+    struct marks marks = {0};
+    for (size_t row = 0;
+         row < HEAD_ROWS && !marks.sure_point && !marks.sure_comma && survey_next(splitter, &scan);
+         row++)
+        for (size_t i = 0; i < series->channel_count && !splitter->is_comment; i++)
+            if (series->channels[i].column < splitter->count)
+                marks_add(&marks, splitter->fields[series->channels[i].column]);
+    return (struct notation){choose_mark(marks, splitter->delimiter), false};
+}
+
+static bool take_layout(struct series *series, struct layout *layout, struct error *error) {
+    struct table *table = series->table;
+    struct headings headings = {layout->width, .contents = layout->contents};
+    /* Too few names may be those of the first columns or, as R writes them, of the last. */
+    if (layout->has_header && survey_next(table->splitter, &layout->header) &&
+        table->splitter->count >= layout->width) {
+        headings.names = table->splitter->fields;
+        headings.name_count = splitter_filled(table->splitter);
+    }
+    /* A lone column is the one that is meant, so its bad cells are reported. */
+    if (layout->width == 1)
+        headings.contents = NULL;
+    if (!columns_choose(series, &headings, error))
+        return false;
+    for (size_t i = 0; i < layout->width && !series->reading.columns; i++)
+        if (layout->contents[i] == CONTENT_UNSEEN && i != headings.time &&
+            !array_append(&table->unseen, &i, sizeof i))
+            return FAIL_NO_MEMORY(error);
+    table->width = layout->width;
+    table->time_column = headings.time;
+    table->line = layout->data.line;
+    table->notation = find_notation(series, layout->data);
+    table->splitter->skims = true;
+    table->splitter->exact_column = headings.time;
+    source_consume(&series->source, (size_t)(layout->data.at - series->source.bytes));
+    return true;
+}
+
+bool table_begin(struct series *series, struct error *error) {
+    series->dtype = series->reading.kind == INPUT_INTEGERS ? DTYPE_I64 : DTYPE_F64;
+    series->decode = decode;
+    struct table *table = series->table = calloc(1, sizeof *table);
+    /* A sample takes two bytes of text, but for the last, and one may be held back. */
+    if (!table || !(table->splitter = splitter_new()) ||
+        !array_reserve(&series->decoded, (SOURCE_CAPACITY / 2 + 2) * sizeof(union sample)))
+        return FAIL_NO_MEMORY(error);
+    struct layout layout;
+    bool ok = layout_find(&layout, &series->source, &series->reading, table->splitter, error) &&
+              take_layout(series, &layout, error);
+    free(layout.contents);
+    return ok;
+}
