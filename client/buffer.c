@@ -1,4 +1,5 @@
-/* Memory that the daemon attaches as a region. */
+/* Memory that the daemon attaches as a region. A buffer keeps its region's id for life, and is
+ * attached to a later connection when a job there first needs it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -10,19 +11,91 @@
 #include "client/client.h"
 #include "client/report.h"
 
-static int attach(gpuchunk_client *client, const struct message *message, int fd, void *data,
-                  gpuchunk_buffer **buffer) {
+static gpuchunk_job *make_attach(gpuchunk_buffer *buffer, struct error *error) {
+    struct message message = {.op = OP_ATTACH,
+                              .id = buffer->region,
+                              .memory = buffer->memory,
+                              .size = buffer->size,
+                              .fds = buffer->fd >= 0};
+    memcpy(message.handle, buffer->handle, sizeof message.handle);
+    gpuchunk_job *job = request_create(buffer->client, &message, buffer->fd, error);
+    if (job)
+        job->buffers[USE_INPUT] = buffer;
+    return job;
+}
+
+bool buffer_is_attached(const gpuchunk_buffer *buffer) {
+    return buffer->session == buffer->client->session.number && !buffer->is_attaching;
+}
+
+bool buffer_prepare(gpuchunk_buffer *buffer, struct error *error) {
+    if (buffer->is_unsafe)
+        return FAIL(error, ERROR_BAD_REGION,
+                    "a daemon that stopped answering may still write to the buffer: make another");
+    if (buffer->session == buffer->client->session.number)
+        return true;
+    gpuchunk_job *job = make_attach(buffer, error);
+    if (!job)
+        return false;
+    buffer->session = buffer->client->session.number;
+    buffer->is_attaching = true;
+    job->abandoned = true;
+    request_submit(job);
+    return true;
+}
+
+void buffer_note_answer(gpuchunk_buffer *buffer, const struct error *error) {
+    gpuchunk_client *client = buffer->client;
+    buffer->session = error ? 0 : client->session.number;
+    if (buffer->is_attaching && error)
+        backlog_disappoint(client, buffer, error);
+    else if (buffer->is_attaching)
+        client->backlog_due = AT_ONCE;
+    buffer->is_attaching = false;
+}
+
+/* Nobody waits for the reply. If this fails, the region goes with the connection. */
+static void detach(const gpuchunk_buffer *buffer) {
+    struct message message = {.op = OP_DETACH, .region = buffer->region};
+    gpuchunk_job *job = request_create(buffer->client, &message, -1, &(struct error){0});
+    if (!job)
+        return;
+    job->abandoned = true;
+    request_submit(job);
+}
+
+static void destroy(gpuchunk_buffer *buffer) {
+    if (buffer->fd >= 0)
+        close(buffer->fd);
+    free(buffer);
+}
+
+void buffer_release(gpuchunk_buffer *buffer) {
+    if (--buffer->holders > 0)
+        return;
+    if (buffer_is_attached(buffer) && session_takes_requests(buffer->client))
+        detach(buffer);
+    destroy(buffer);
+}
+
+/* Takes over the draft's descriptor. */
+static int attach(const gpuchunk_buffer *draft, gpuchunk_buffer **buffer) {
     gpuchunk_buffer *attached = malloc(sizeof *attached);
-    if (!attached)
+    if (!attached) {
+        if (draft->fd >= 0)
+            close(draft->fd);
         return report_no_memory();
+    }
+    *attached = *draft;
+    attached->holders = 1;
     struct error error;
-    gpuchunk_job *job = request_create(client, message, fd, &error);
+    gpuchunk_job *job = make_attach(attached, &error);
     bool ok = job && request_call(job, &error);
     if (ok) {
-        *attached = (gpuchunk_buffer){client, job->request.id, message->size, data};
+        attached->region = job->request.id;
         *buffer = attached;
     } else {
-        free(attached);
+        destroy(attached);
     }
     request_destroy(job);
     return ok ? 0 : report_error(&error);
@@ -41,22 +114,20 @@ int gpuchunk_buffer_new(gpuchunk_client *client, uint64_t size, gpuchunk_buffer 
         return REPORT_NULL();
     if (size == 0)
         return report_misuse(__func__, "a buffer cannot be empty");
-    int fd = memfd_create("gpuchunk", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    void *data = map_sealed(fd, size);
-    int status;
-    if (data == MAP_FAILED) {
+    gpuchunk_buffer draft = {client, .size = size, .memory = MEMORY_SHARED};
+    draft.fd = memfd_create("gpuchunk", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    draft.data = map_sealed(draft.fd, size);
+    if (draft.data == MAP_FAILED) {
         struct error error;
         error_set(&error, ERROR_NO_MEMORY, "cannot make a shared buffer of %" PRIu64 " bytes: %s",
                   size, strerror(errno));
-        status = report_error(&error);
-    } else {
-        struct message message = {.op = OP_ATTACH, .memory = MEMORY_SHARED, .size = size, .fds = 1};
-        status = attach(client, &message, fd, data, buffer);
-        if (status < 0)
-            munmap(data, size);
+        if (draft.fd >= 0)
+            close(draft.fd);
+        return report_error(&error);
     }
-    if (fd >= 0)
-        close(fd);
+    int status = attach(&draft, buffer);
+    if (status < 0)
+        munmap(draft.data, size);
     return status;
 }
 
@@ -64,42 +135,36 @@ int gpuchunk_buffer_from_cuda_ipc(gpuchunk_client *client, const void *handle, u
                                   gpuchunk_buffer **buffer) {
     if (!client || !handle || !buffer)
         return REPORT_NULL();
-    struct message message = {.op = OP_ATTACH, .memory = MEMORY_CUDA_IPC, .size = size};
-    memcpy(message.handle, handle, sizeof message.handle);
-    return attach(client, &message, -1, NULL, buffer);
+    gpuchunk_buffer draft = {client, .size = size, .memory = MEMORY_CUDA_IPC, .fd = -1};
+    memcpy(draft.handle, handle, sizeof draft.handle);
+    return attach(&draft, buffer);
 }
 
 int gpuchunk_buffer_from_cuda_fd(gpuchunk_client *client, int fd, uint64_t size,
                                  gpuchunk_buffer **buffer) {
     if (!client || !buffer)
         return REPORT_NULL();
-    struct message message = {.op = OP_ATTACH, .memory = MEMORY_CUDA_FD, .size = size, .fds = 1};
-    return attach(client, &message, fd, NULL, buffer);
+    gpuchunk_buffer draft = {client, .size = size, .memory = MEMORY_CUDA_FD};
+    struct error error;
+    return request_copy_descriptor(fd, &draft.fd, &error) ? attach(&draft, buffer)
+                                                          : report_error(&error);
 }
 
 void *gpuchunk_buffer_data(const gpuchunk_buffer *buffer) {
     return buffer ? buffer->data : NULL;
 }
 
-/* Nobody waits for the reply. If this fails, the region goes with the connection. */
-static void detach(gpuchunk_client *client, uint64_t region) {
-    struct error error;
-    gpuchunk_job *job =
-        request_create(client, &(struct message){.op = OP_DETACH, .region = region}, -1, &error);
-    if (!job)
-        return;
-    job->abandoned = true;
-    client_lock(client);
-    if (!request_submit(job, &error))
-        request_destroy(job);
-    client_unlock(client);
-}
-
 void gpuchunk_buffer_free(gpuchunk_buffer *buffer) {
     if (!buffer)
         return;
-    detach(buffer->client, buffer->region);
+    gpuchunk_client *client = buffer->client;
     if (buffer->data)
         munmap(buffer->data, buffer->size);
-    free(buffer);
+    if (client_is_inherited(client)) {
+        destroy(buffer);
+        return;
+    }
+    client_lock(client);
+    buffer_release(buffer);
+    client_unlock(client);
 }

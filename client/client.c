@@ -1,20 +1,23 @@
 #include "client/client.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "client/report.h"
+#include "protocol/util.h"
 
 enum {
-    /* How long client_expect_reply, which the alarm cannot wake, may keep other threads waiting. */
-    BRIEF_READ_MICROSECONDS = 2000,
-    /* A Unix socket's default holds too little to keep both ends copying at once. */
-    LOCAL_SEND_BUFFER = 1 << 20,
+    DEFAULT_TIMEOUT_MS = 30 * 1000,
+    LEAST_TIMEOUT_MS = 100,
+    DEFAULT_RETRIES = 8,
 };
+
+/* Cheaper to compare than a process id. */
+static unsigned forks;
 
 const char *gpuchunk_version(void) {
     return GPUCHUNK_VERSION;
@@ -25,76 +28,77 @@ void client_lock(gpuchunk_client *client) {
 }
 
 void client_unlock(gpuchunk_client *client) {
-    notifier_update(&client->notifier, !TAILQ_EMPTY(&client->news),
-                    !outbox_is_empty(&client->outbox));
+    uint64_t due = session_due(client);
+    if (client->has_leader && due < client->leader_wakes_at) {
+        client->leader_wakes_at = AT_ONCE;
+        client_wake(client);
+    }
+    notifier_update(&client->notifier, client->link.socket, session_events(client),
+                    TAILQ_EMPTY(&client->news) ? due : AT_ONCE);
     pthread_mutex_unlock(&client->lock);
 }
 
-static void end_requests(gpuchunk_client *client) {
-    for (size_t i = 0; i < ID_BUCKETS; i++) {
-        gpuchunk_job *next;
-        for (gpuchunk_job *job = LIST_FIRST(&client->unfinished[i]); job; job = next) {
-            next = LIST_NEXT(job, id_link);
-            request_end(job, &client->error);
-        }
-    }
-    outbox_drop_frame(&client->outbox);
-    client->inbox.job = NULL;
+static void count_fork(void) {
+    forks++;
 }
 
-void client_fail(gpuchunk_client *client, const struct error *error) {
-    if (client->error.code)
-        return;
-    client->error = *error;
-    (void)shutdown(client->link.socket, SHUT_RDWR);
-    end_requests(client);
-    client_wake(client);
+static void count_forks(void) {
+    (void)pthread_atfork(NULL, NULL, count_fork);
 }
 
-static bool is_greeted(const void *client) {
-    return ((const gpuchunk_client *)client)->greeted;
+bool client_is_inherited(const gpuchunk_client *client) {
+    return client->forks != forks;
 }
 
-static bool set_up(gpuchunk_client *client, struct error *error) {
-    int socket = client->link.socket;
-    struct timeval brief = {.tv_usec = BRIEF_READ_MICROSECONDS};
+static bool check_settings(const gpuchunk_client_settings *settings, struct error *error) {
+    for (size_t i = 0; i < COUNT_OF(settings->reserved); i++)
+        if (settings->reserved[i])
+            return FAIL(error, ERROR_BAD_PARAMETER, "the settings' reserved fields must be zero");
+    if (settings->timeout_ms > 0 && settings->timeout_ms < LEAST_TIMEOUT_MS)
+        return FAIL(error, ERROR_BAD_PARAMETER, "a time-out must be at least %d ms, not %" PRIu32,
+                    LEAST_TIMEOUT_MS, settings->timeout_ms);
+    return settings->retries >= GPUCHUNK_NO_RETRIES ||
+           FAIL(error, ERROR_BAD_PARAMETER, "there cannot be %" PRId32 " retries",
+                settings->retries);
+}
+
+static void init(gpuchunk_client *client, const gpuchunk_client_settings *settings) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, count_forks);
+    client->forks = forks;
+    client->timeout_ms = settings->timeout_ms ? settings->timeout_ms : DEFAULT_TIMEOUT_MS;
+    client->retry_limit = settings->retries ? settings->retries : DEFAULT_RETRIES;
+    client->leader_alarm = -1;
+    client->session.number = 1;
+    pthread_mutex_init(&client->lock, NULL);
+    pthread_cond_init(&client->changed, NULL);
+    TAILQ_INIT(&client->backlog);
+    TAILQ_INIT(&client->news);
+    TAILQ_INIT(&client->outbox.queue);
+}
+
+static bool connect_first(gpuchunk_client *client, struct error *error) {
     client->leader_alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (client->leader_alarm < 0 ||
-        setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &brief, sizeof brief) != 0)
+    if (client->leader_alarm < 0)
         return FAIL(error, ERROR_UNREACHABLE, "cannot set up a connection: %s", strerror(errno));
-    if (!client->link.is_tcp)
-        (void)setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &(int){LOCAL_SEND_BUFFER}, sizeof(int));
-
-    client_lock(client);
-    outbox_send_hello(client);
-    client_wait(client, is_greeted, client, ANSWER_TIMEOUT_SECONDS * 1000);
-    client_unlock(client);
-    *error = client->error;
-    if (client->greeted)
-        return true;
-    if (error->code == ERROR_NONE || error->code == ERROR_DISCONNECTED)
-        error_set(error, ERROR_UNREACHABLE, "the %s did not answer",
-                  client->link.daemon ? "private daemon" : "daemon");
-    return false;
+    gpuchunk_job *hello = request_create(client, &(struct message){.op = OP_HELLO}, -1, error);
+    bool ok = hello && request_call(hello, error);
+    request_destroy(hello);
+    return ok;
 }
 
-int gpuchunk_client_open(const char *address, gpuchunk_client **client) {
-    if (!client)
+int gpuchunk_client_open_with(const gpuchunk_client_settings *settings, gpuchunk_client **client) {
+    if (!settings || !client)
         return REPORT_NULL();
+    struct error error;
+    if (!check_settings(settings, &error))
+        return report_error(&error);
     gpuchunk_client *opened = calloc(1, sizeof *opened);
     if (!opened)
         return report_no_memory();
-    struct error error;
-    if (!link_dial(&opened->link, address, &error)) {
-        free(opened);
-        return report_error(&error);
-    }
-    pthread_mutex_init(&opened->lock, NULL);
-    pthread_cond_init(&opened->changed, NULL);
-    TAILQ_INIT(&opened->news);
-    TAILQ_INIT(&opened->outbox.queue);
-    opened->outbox.fd = -1;
-    if (!set_up(opened, &error)) {
+    init(opened, settings);
+    if (!link_init(&opened->link, settings->address, settings->key_file, &error) ||
+        !connect_first(opened, &error)) {
         gpuchunk_client_close(opened);
         return report_error(&error);
     }
@@ -102,26 +106,39 @@ int gpuchunk_client_open(const char *address, gpuchunk_client **client) {
     return 0;
 }
 
-int gpuchunk_client_open_with(const gpuchunk_client_settings *settings, gpuchunk_client **client) {
-    if (!settings)
-        return REPORT_NULL();
-    if (settings->key_file || settings->timeout_ms || settings->retries > 0)
-        return report_misuse(__func__, "keys, time-outs and retries are not supported yet");
-    return gpuchunk_client_open(settings->address, client);
+int gpuchunk_client_open(const char *address, gpuchunk_client **client) {
+    return client
+               ? gpuchunk_client_open_with(&(gpuchunk_client_settings){.address = address}, client)
+               : REPORT_NULL();
 }
 
 int gpuchunk_key_generate(const char *path) {
-    return path ? report_misuse(__func__, "keys are not supported yet") : REPORT_NULL();
+    if (!path)
+        return REPORT_NULL();
+    struct error error;
+    return tls_key_generate(path, &error) ? 0 : report_error(&error);
+}
+
+static void close_descriptors(gpuchunk_client *client) {
+    notifier_close(&client->notifier);
+    if (client->leader_alarm >= 0)
+        close(client->leader_alarm);
+    if (client->link.socket >= 0)
+        close(client->link.socket);
 }
 
 void gpuchunk_client_close(gpuchunk_client *client) {
     if (!client)
         return;
-    end_requests(client);
-    notifier_close(&client->notifier);
-    if (client->leader_alarm >= 0)
-        close(client->leader_alarm);
-    link_close(&client->link);
+    /* Another thread may have been changing the client at the fork, so its memory is left. */
+    if (client_is_inherited(client)) {
+        close_descriptors(client);
+        return;
+    }
+    session_hang_up(client);
+    request_for_each_in_flight(client, request_end, NULL);
+    close_descriptors(client);
+    link_done(&client->link, client->timeout_ms);
     pthread_cond_destroy(&client->changed);
     pthread_mutex_destroy(&client->lock);
     array_free(&client->inbox.head);
@@ -138,8 +155,7 @@ int gpuchunk_client_fd(gpuchunk_client *client) {
         return REPORT_NULL();
     struct error error;
     client_lock(client);
-    bool ok =
-        client->notifier.is_open || notifier_open(&client->notifier, client->link.socket, &error);
+    bool ok = client->notifier.is_open || notifier_open(&client->notifier, &error);
     int fd = client->notifier.epoll;
     client_unlock(client);
     return ok ? fd : report_error(&error);
@@ -158,8 +174,6 @@ int gpuchunk_client_next(gpuchunk_client *client, int timeout_ms, gpuchunk_job *
     if (status) {
         *job = TAILQ_FIRST(&client->news);
         request_clear_news(*job);
-    } else if (client->error.code) {
-        status = report_error(&client->error);
     }
     client_unlock(client);
     return status;

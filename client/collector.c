@@ -185,6 +185,12 @@ bool collector_take(struct collector *collector, struct stretch *taken) {
     return true;
 }
 
+void collector_restart(struct collector *collector) {
+    stretch_done(&collector->stretch);
+    collector->stretch = (struct stretch){0};
+    collector->next_item = collector->next_start = collector->arriving = 0;
+}
+
 void stretch_done(struct stretch *stretch) {
     array_recycle(&stretch->counts, SPARE_COUNTS);
     array_recycle(&stretch->lengths, SPARE_LENGTHS);

@@ -48,4 +48,6 @@ bool collector_check_complete(const struct collector *collector, struct error *e
 bool collector_has_news(const struct collector *collector);
 /* Moves the stretch out, and starts the next. Fails if memory runs out. */
 bool collector_take(struct collector *collector, struct stretch *taken);
+/* Forgets every piece. None may have been taken. */
+void collector_restart(struct collector *collector);
 void stretch_done(struct stretch *stretch);

@@ -280,6 +280,18 @@ int gpuchunk_client_fd(gpuchunk_client *client);
 
 /* ---- Questions for the daemon ---- */
 
+/* Counts are of all clients, since the daemon started. */
+typedef struct gpuchunk_status {
+    const char *release; /* the daemon's version */
+    const char *health;  /* "ok", or one word for what is wrong; the protocol's page lists them */
+    const char *reason;  /* why it is not "ok", or empty */
+    uint64_t uptime_ms, connections;
+    uint64_t jobs_active, jobs_done, jobs_failed, input_bytes;
+} gpuchunk_status;
+
+int gpuchunk_status_get(gpuchunk_client *client, gpuchunk_status **status);
+void gpuchunk_status_free(gpuchunk_status *status);
+
 /* Strings that are not known are empty, and numbers 0. Memory is in bytes. */
 typedef struct gpuchunk_device {
     struct gpuchunk_device *next;

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/socket.h>
 
 #include "client/client.h"
 #include "client/result.h"
@@ -10,18 +9,46 @@
 
 static bool accept_hello(gpuchunk_client *client, const struct message *hello,
                          struct error *error) {
-    client->greeted = hello->version == PROTOCOL_VERSION;
-    return client->greeted || FAIL(error, ERROR_VERSION,
-                                   "the daemon speaks version %" PRIu64 " of the protocol, not %d",
-                                   hello->version, PROTOCOL_VERSION);
+    if (hello->version != PROTOCOL_VERSION)
+        return FAIL(error, ERROR_VERSION,
+                    "the daemon speaks version %" PRIu64 " of the protocol, not %d", hello->version,
+                    PROTOCOL_VERSION);
+    client->session.is_greeted = true;
+    client->outbox.payload_limit = hello->max_frame ? hello->max_frame : FRAME_PAYLOAD_LIMIT;
+    backlog_hasten(client);
+    return true;
+}
+
+/* To a caller that starts jobs, `busy` is back-pressure. And only its own freeing would make room
+ * for a buffer. */
+static bool is_for_the_caller(const gpuchunk_job *job, const struct error *error) {
+    return error->code == ERROR_BUSY && (job->is_public || job->request.op == OP_ATTACH);
 }
 
 static bool accept_done(gpuchunk_job *job, const struct message *done, struct error *error) {
-    if (!done->error.code && !collector_check_complete(&job->collector, error))
+    const struct error *failure = done->error.code ? &done->error : NULL;
+    if (!failure && !collector_check_complete(&job->collector, error))
         return false;
     job->device = done->device;
-    request_end(job, done->error.code ? &done->error : NULL);
+    if (done->error.code == ERROR_DRAINING && job->client->retry_limit > 0)
+        job->client->session.is_draining = true;
+    if (job->request.op == OP_ATTACH)
+        buffer_note_answer(job->buffers[USE_INPUT], failure);
+    if (failure && error_is_retryable(failure->code) && !is_for_the_caller(job, failure))
+        backlog_retry(job, failure);
+    else
+        request_end(job, failure);
     return true;
+}
+
+/* The daemon times out a caller that has stayed away from a half-sent frame. That is no silence of
+ * its own. */
+static bool accept_farewell(struct inbox *inbox, const struct error *reason, struct error *error) {
+    inbox->has_farewell = true;
+    if (reason->code == ERROR_TIMED_OUT)
+        return FAIL(error, ERROR_DISCONNECTED, "lost the daemon: %.200s", reason->message);
+    *error = *reason;
+    return false;
 }
 
 static bool begin_piece(struct inbox *inbox, gpuchunk_job *job, uint32_t payload_size,
@@ -55,10 +82,10 @@ static bool accept_header(gpuchunk_client *client, const uint8_t *header,
         return FAIL(error, ERROR_MALFORMED, "the daemon sent a payload where none belongs");
     if (message->op == OP_HELLO)
         return accept_hello(client, message, error);
-    if (message->id == 0 && message->error.code) {
-        *error = message->error;
-        return false;
-    }
+    if (message->op == OP_ALIVE)
+        return true;
+    if (message->id == 0 && message->error.code)
+        return accept_farewell(&client->inbox, &message->error, error);
     gpuchunk_job *job = request_lookup(client, message->id);
     if (!job)
         return FAIL(error, ERROR_MALFORMED, "the daemon answered a request that was not made");
@@ -107,7 +134,7 @@ static bool parse(gpuchunk_client *client, struct error *error) {
         if (inbox->size - at < sizeof prefix)
             break;
         if (!frame_read_prefix(inbox->bytes + at, &prefix, error))
-            return client->greeted
+            return client->session.is_greeted
                        ? false
                        : FAIL(error, ERROR_MALFORMED, "what answered is not a gpuchunk daemon");
         if (inbox->size - at < sizeof prefix + prefix.header_size)
@@ -121,21 +148,34 @@ static bool parse(gpuchunk_client *client, struct error *error) {
     return true;
 }
 
+static void describe_loss(const gpuchunk_client *client, int failure, struct error *error) {
+    const struct link *link = &client->link;
+    if (failure == 0 && link->send_failure != EPIPE)
+        failure = link->send_failure;
+    const char *cause = failure ? strerror(failure) : "it closed the connection";
+    if (client->session.is_greeted)
+        error_set(error, ERROR_DISCONNECTED, "lost the daemon: %s", cause);
+    else if (link->route.kind == ROUTE_PRIVATE)
+        error_set(error, ERROR_UNREACHABLE, "the private daemon did not answer: %s", cause);
+    else
+        error_set(error, ERROR_DISCONNECTED, "%s did not answer: %s", link->route.name, cause);
+}
+
 void inbox_accept(gpuchunk_client *client, ssize_t outcome) {
     struct inbox *inbox = &client->inbox;
     struct error error;
-    if (outcome == -EAGAIN || outcome == -EINTR || client->error.code)
+    if (outcome == -EAGAIN || outcome == -EINTR)
         return;
-    if (outcome > 0) {
-        size_t size = (size_t)outcome;
-        inbox->size += size - (inbox->job ? fill_payload(inbox, NULL, size) : 0);
-        if (parse(client, &error))
-            return;
-    } else {
-        error_set(&error, ERROR_DISCONNECTED, "lost the daemon: %s",
-                  outcome == 0 ? "it closed the connection" : strerror((int)-outcome));
+    if (outcome <= 0) {
+        describe_loss(client, (int)-outcome, &error);
+        session_end(client, &error, true);
+        return;
     }
-    client_fail(client, &error);
+    client->session.quiet_since = clock_now();
+    size_t size = (size_t)outcome;
+    inbox->size += size - (inbox->job ? fill_payload(inbox, NULL, size) : 0);
+    if (!parse(client, &error))
+        session_end(client, &error, inbox->has_farewell);
 }
 
 void inbox_read(gpuchunk_client *client) {
@@ -145,7 +185,11 @@ void inbox_read(gpuchunk_client *client) {
         parts[0] = (struct iovec){array_end(&inbox->head), inbox->head_left};
         parts[1] = (struct iovec){array_end(&inbox->job->collector.stretch.cuts), inbox->cuts_left};
     }
-    struct msghdr message = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
-    ssize_t size = recvmsg(client->link.socket, &message, MSG_DONTWAIT);
-    inbox_accept(client, size < 0 ? -errno : size);
+    inbox_accept(client, link_receive(&client->link, parts, COUNT_OF(parts)));
+}
+
+void inbox_clear(struct inbox *inbox) {
+    inbox->job = NULL;
+    inbox->size = 0;
+    inbox->has_farewell = false;
 }

@@ -15,9 +15,10 @@ bool options_to_message(const gpuchunk_options *options, const char *dtype, stru
     return dtype_parse(dtype ? dtype : "u8", &recipe->dtype, error) && recipe_check(recipe, error);
 }
 
-static bool check_owner(const gpuchunk_client *client, const gpuchunk_buffer *buffer,
-                        struct error *error) {
-    return buffer->client == client ||
+static bool use_buffer(gpuchunk_job *job, enum buffer_use use, gpuchunk_buffer *buffer,
+                       struct error *error) {
+    job->buffers[use] = buffer;
+    return buffer->client == job->client ||
            FAIL(error, ERROR_BAD_REGION, "the buffer belongs to another client");
 }
 
@@ -74,7 +75,7 @@ static bool read_from_buffer(gpuchunk_job *job, const gpuchunk_input *input, str
         if (!pack_items(input, offsets->iov_base, &(uint64_t){0}, error))
             return false;
     }
-    return check_owner(job->client, input->buffer, error);
+    return use_buffer(job, USE_INPUT, input->buffer, error);
 }
 
 static bool set_input(gpuchunk_job *job, const gpuchunk_input *input, struct error *error) {
@@ -91,7 +92,7 @@ static bool set_input(gpuchunk_job *job, const gpuchunk_input *input, struct err
         job->request.offset = input->offset;
         return true;
     case GPUCHUNK_STREAM:
-        job->upload.streaming = true;
+        job->is_stream = job->streaming = true;
         return true;
     }
     return FAIL(error, ERROR_BAD_PARAMETER, "unknown source of input %d", (int)input->source);
@@ -112,10 +113,10 @@ static bool set_flags(gpuchunk_job *job, const gpuchunk_input *input, struct err
                FAIL(error, ERROR_BAD_PARAMETER, "the active flags have a size but no data");
     job->request.active_region = input->active_buffer->region;
     job->request.active_offset = input->active_offset;
-    return check_owner(job->client, input->active_buffer, error);
+    return use_buffer(job, USE_FLAGS, input->active_buffer, error);
 }
 
-static bool set_output(gpuchunk_job *job, const gpuchunk_buffer *output, struct error *error) {
+static bool set_output(gpuchunk_job *job, gpuchunk_buffer *output, struct error *error) {
     job->collector.form = job->request.cuts;
     job->collector.columns = recipe_columns(&job->request.recipe);
     if (!output)
@@ -124,7 +125,7 @@ static bool set_output(gpuchunk_job *job, const gpuchunk_buffer *output, struct 
     job->collector.output = output->data;
     job->collector.layout =
         output_layout_of(recipe_columns(&job->request.recipe), job->request.cuts, output->size);
-    return check_owner(job->client, output, error);
+    return use_buffer(job, USE_OUTPUT, output, error);
 }
 
 gpuchunk_job *input_to_request(gpuchunk_client *client, const gpuchunk_options *options,

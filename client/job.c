@@ -13,6 +13,7 @@ static int hand_over(gpuchunk_job *job, gpuchunk_result **result) {
     gpuchunk_result *taken = result_take(&job->collector, job->done ? device : NULL);
     if (!taken)
         return report_no_memory();
+    job->is_committed = true;
     *result = taken;
     return 0;
 }
@@ -41,14 +42,10 @@ int gpuchunk_job_start(gpuchunk_client *client, const gpuchunk_options *options,
     started->context = context;
     started->is_public = true;
     client_lock(client);
-    bool submitted = request_submit(started, &error);
-    if (submitted)
-        *job = started; /* before another thread can get it from gpuchunk_client_next */
+    request_submit(started);
+    *job = started; /* before another thread can get it from gpuchunk_client_next */
     client_unlock(client);
-    if (submitted)
-        return 0;
-    request_destroy(started);
-    return report_error(&error);
+    return 0;
 }
 
 void *gpuchunk_job_context(const gpuchunk_job *job) {
@@ -58,7 +55,7 @@ void *gpuchunk_job_context(const gpuchunk_job *job) {
 static int state_of(const gpuchunk_job *job) {
     if (job->done)
         return GPUCHUNK_SENT | GPUCHUNK_READY | GPUCHUNK_DONE;
-    return (outbox_holds(job) ? 0 : GPUCHUNK_SENT) |
+    return (outbox_needs_memory(job) ? 0 : GPUCHUNK_SENT) |
            (collector_has_news(&job->collector) ? GPUCHUNK_READY : 0);
 }
 
@@ -76,27 +73,42 @@ static void wait_for(gpuchunk_job *job, int states, int timeout_ms) {
     client_wait(job->client, is_granted, &(struct wish){job, states}, timeout_ms);
 }
 
+/* Sending the job again would break what these states promise. */
+static int states_that_commit(const gpuchunk_job *job) {
+    return GPUCHUNK_READY | (upload_is_empty(&job->whole_upload) ? 0 : GPUCHUNK_SENT);
+}
+
+/* So a caller is told of those only if it asks. */
+static int tell_state(gpuchunk_job *job, int asked) {
+    int state = state_of(job);
+    if (job->done || job->is_committed)
+        return state;
+    int binding = state & states_that_commit(job);
+    job->is_committed = binding & asked;
+    return job->is_committed ? state : state & ~binding;
+}
+
 int gpuchunk_job_wait(gpuchunk_job *job, int states, int timeout_ms) {
     if (!job)
         return REPORT_NULL();
     client_lock(job->client);
     wait_for(job, states, timeout_ms);
-    int state = state_of(job);
+    int state = tell_state(job, states);
     client_unlock(job->client);
     return state;
 }
 
 static int add_to_stream(gpuchunk_job *job, const void *data, uint64_t size, const char *caller) {
     /* A writer that never has to wait would otherwise never learn that its job has failed. */
-    if (!job->client->has_leader)
+    if (!job->client->has_leader && job->client->link.state == LINK_UP)
         inbox_read(job->client);
     if (job->error.code)
         return report_error(&job->error);
-    if (!job->upload.streaming || job->done)
+    if (!job->streaming || job->done)
         return report_misuse(caller, "the job is not an open stream");
-    if (job->upload.cancelled || size == 0)
+    if (job->cancelled || size == 0)
         return 0;
-    if (outbox_holds(job))
+    if (outbox_needs_memory(job))
         return report_misuse(caller, "the stream's earlier bytes are not yet sent");
     job->upload.data = (struct iovec){(void *)data, size};
     outbox_queue(job);
@@ -129,8 +141,8 @@ int gpuchunk_job_close(gpuchunk_job *job) {
     if (!job)
         return REPORT_NULL();
     client_lock(job->client);
-    bool was_open = job->upload.streaming && !job->upload.cancelled && !job->done;
-    job->upload.streaming = false;
+    bool was_open = job->streaming && !job->cancelled && !job->done;
+    job->streaming = false;
     if (was_open)
         outbox_queue(job);
     client_unlock(job->client);
@@ -157,18 +169,20 @@ int gpuchunk_job_finish(gpuchunk_job *job, gpuchunk_result **result) {
 }
 
 static void cancel(gpuchunk_job *job) {
-    if (job->done || job->upload.cancelled)
+    if (job->done || job->cancelled)
         return;
-    job->upload.cancelled = true;
-    if (job->upload.begun)
+    job->cancelled = true;
+    if (job->begun)
         outbox_queue(job);
     else
-        request_end(job, &(struct error){ERROR_CANCELLED, "the job was cancelled"});
+        request_end(job, &request_cancelled);
 }
 
 int gpuchunk_job_cancel(gpuchunk_job *job) {
     if (!job)
         return REPORT_NULL();
+    if (client_is_inherited(job->client))
+        return 0;
     client_lock(job->client);
     cancel(job);
     client_unlock(job->client);
@@ -176,7 +190,7 @@ int gpuchunk_job_cancel(gpuchunk_job *job) {
 }
 
 void gpuchunk_job_free(gpuchunk_job *job) {
-    if (!job)
+    if (!job || client_is_inherited(job->client))
         return;
     gpuchunk_client *client = job->client;
     client_lock(client);

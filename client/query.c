@@ -1,4 +1,4 @@
-/* Questions for the daemon: its devices, and its plan for a job. */
+/* Questions for the daemon: its status, its devices, and its plan for a job. */
 #include <stdlib.h>
 
 #include "client/input.h"
@@ -10,6 +10,7 @@ struct answer {
     union {
         gpuchunk_device device;
         gpuchunk_plan plan;
+        gpuchunk_status status;
     };
     char placement[PLACEMENT_NAME_SIZE];
     struct message reply;
@@ -34,6 +35,33 @@ static struct answer *ask(gpuchunk_client *client, const struct message *questio
     }
     request_destroy(job);
     return answers;
+}
+
+int gpuchunk_status_get(gpuchunk_client *client, gpuchunk_status **status) {
+    if (!client || !status)
+        return REPORT_NULL();
+    struct error error;
+    struct answer *answer = ask(client, &(struct message){.op = OP_STATUS}, &(size_t){0}, &error);
+    if (!answer)
+        return report_error(&error);
+    const struct message *reply = &answer->reply;
+    answer->status = (gpuchunk_status){
+        .release = reply->release,
+        .health = reply->health,
+        .reason = reply->reason,
+        .uptime_ms = reply->uptime_ms,
+        .connections = reply->connections,
+        .jobs_active = reply->jobs_active,
+        .jobs_done = reply->jobs_done,
+        .jobs_failed = reply->jobs_failed,
+        .input_bytes = reply->input_bytes,
+    };
+    *status = &answer->status;
+    return 0;
+}
+
+void gpuchunk_status_free(gpuchunk_status *status) {
+    free(status);
 }
 
 int gpuchunk_devices_get(gpuchunk_client *client, gpuchunk_device **devices) {

@@ -1,26 +1,15 @@
 /* Waiting. With no thread of the library's own, one of the waiting callers leads: it sleeps on the
  * socket, and reads and writes for all. It always reads, so it cannot deadlock with the daemon. */
-#include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
-#include <time.h>
 
 #include "client/client.h"
+#include "protocol/util.h"
 
-enum {
-    MILLISECOND = 1000 * 1000,
-    SECOND = 1000 * MILLISECOND,
-};
-
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (int64_t)time.tv_sec * SECOND + time.tv_nsec;
-}
-
-static void begin_leading(gpuchunk_client *client) {
+/* The alarm is rung for work that falls due before `wakes_at`. */
+static void begin_leading(gpuchunk_client *client, uint64_t wakes_at) {
     client->has_leader = true;
+    client->leader_wakes_at = wakes_at;
     client_unlock(client);
 }
 
@@ -30,55 +19,64 @@ static void end_leading(gpuchunk_client *client) {
     pthread_cond_broadcast(&client->changed);
 }
 
-static void lead(gpuchunk_client *client, int timeout_ms) {
+static int milliseconds_until(uint64_t time) {
+    if (time == NEVER)
+        return FOREVER;
+    uint64_t now = clock_now();
+    return time <= now ? 0 : (int)min_u64(divide_up(time - now, MILLISECOND), INT32_MAX);
+}
+
+static void lead(gpuchunk_client *client, uint64_t deadline) {
     struct pollfd watched[] = {
-        {client->link.socket, outbox_is_empty(&client->outbox) ? POLLIN : POLLIN | POLLOUT, 0},
+        {client->link.socket, session_events(client), 0},
         {client->leader_alarm, POLLIN, 0},
     };
-    begin_leading(client);
-    (void)poll(watched, 2, timeout_ms);
+    uint64_t wakes_at = min_u64(deadline, session_due(client));
+    begin_leading(client, wakes_at);
+    (void)poll(watched, COUNT_OF(watched), milliseconds_until(wakes_at));
     end_leading(client);
     if (watched[1].revents)
         (void)eventfd_read(client->leader_alarm, &(eventfd_t){0});
-    if (watched[0].revents & ~POLLOUT)
-        inbox_read(client);
-    if (watched[0].revents & POLLOUT)
-        outbox_send(client);
+    session_serve(client, watched[0].revents);
 }
 
-static void follow(gpuchunk_client *client, int timeout_ms, int64_t deadline) {
-    if (timeout_ms < 0)
+static void look_host_up(gpuchunk_client *client) {
+    begin_leading(client, AT_ONCE);
+    route_refresh(&client->link.route);
+    end_leading(client);
+}
+
+static void follow(gpuchunk_client *client, uint64_t deadline) {
+    struct timespec until = clock_timespec(deadline);
+    if (deadline == NEVER)
         pthread_cond_wait(&client->changed, &client->lock);
     else
-        pthread_cond_clockwait(&client->changed, &client->lock, CLOCK_MONOTONIC,
-                               &(struct timespec){deadline / SECOND, deadline % SECOND});
+        pthread_cond_clockwait(&client->changed, &client->lock, CLOCK_MONOTONIC, &until);
 }
 
 void client_wait(gpuchunk_client *client, bool (*holds)(const void *subject), const void *subject,
                  int timeout_ms) {
-    int64_t deadline = timeout_ms > 0 ? now() + (int64_t)timeout_ms * MILLISECOND : 0;
-    while (!holds(subject) && !client->error.code) {
+    uint64_t deadline = timeout_ms < 0 ? NEVER : clock_after((uint64_t)timeout_ms);
+    while (!holds(subject)) {
         if (client->has_leader)
-            follow(client, timeout_ms, deadline);
+            follow(client, deadline);
+        else if (client->link.route.is_stale && timeout_ms != 0)
+            look_host_up(client);
         else
-            lead(client, timeout_ms);
-        if (timeout_ms >= 0) {
-            int64_t left = deadline - now();
-            if (left <= 0)
-                return;
-            timeout_ms = (int)((left + MILLISECOND - 1) / MILLISECOND);
-        }
+            lead(client, deadline);
+        if (milliseconds_until(deadline) == 0)
+            return;
     }
 }
 
 void client_expect_reply(gpuchunk_client *client) {
     struct inbox *inbox = &client->inbox;
-    if (client->has_leader || inbox->job || !outbox_is_empty(&client->outbox))
+    if (client->has_leader || client->link.key || inbox->job || !outbox_is_empty(&client->outbox))
         return;
-    begin_leading(client);
-    ssize_t size =
-        recv(client->link.socket, inbox->bytes + inbox->size, INBOX_SIZE - inbox->size, 0);
-    ssize_t outcome = size < 0 ? -errno : size;
+    /* The alarm cannot wake this read, so it may keep other threads waiting for its length. */
+    begin_leading(client, AT_ONCE);
+    ssize_t outcome =
+        link_receive_soon(&client->link, inbox->bytes + inbox->size, INBOX_SIZE - inbox->size);
     end_leading(client);
     inbox_accept(client, outcome);
 }

@@ -222,24 +222,6 @@ static void a_waiting_thread_sends_for_the_others(void **state) {
     finish_with(job, large_cuts);
 }
 
-static void a_dead_daemon_fails_every_job(void **state) {
-    (void)state;
-    struct daemon daemon;
-    gpuchunk_client *client;
-    daemon_start(&daemon, NULL);
-    assert_ok(gpuchunk_client_open(daemon.local, &client));
-    gpuchunk_job *idle = start(client, stream, NULL);
-    daemon_stop(&daemon, SIGKILL);
-    gpuchunk_input input = floats(samples, LARGE);
-    for (int i = 0; i < 2; i++)
-        assert_fails(gpuchunk_run(client, options, &input, &(gpuchunk_result *){NULL}),
-                     "disconnected", "daemon");
-    assert_true(gpuchunk_last_error()->retryable);
-    finish_failing(idle, "disconnected");
-    assert_fails(gpuchunk_client_next(client, -1, &idle), "disconnected", "");
-    gpuchunk_client_close(client);
-}
-
 static void the_plain_call_cuts_at_spikes(void **state) {
     gpuchunk_options *plain = window_on(*state);
     static float level[100000];
@@ -265,7 +247,6 @@ int main(void) {
         cmocka_unit_test(a_job_outlives_its_buffer),
         cmocka_unit_test(threads_share_a_client),
         cmocka_unit_test(a_waiting_thread_sends_for_the_others),
-        cmocka_unit_test(a_dead_daemon_fails_every_job),
     };
     return cmocka_run_group_tests(tests, set_up_samples, tear_down_samples);
 }

@@ -10,7 +10,7 @@
 #include "protocol/message.h"
 
 enum {
-    FIRST_ID = 1
+    FIRST_ID = 2 /* opening the client takes one */
 };
 
 struct peer {
@@ -50,7 +50,8 @@ static void peer_start(struct peer *peer, gpuchunk_cuts form) {
     assert_int_equal(listen(peer->listener, 1), 0);
     pthread_t thread;
     pthread_create(&thread, NULL, greet, peer);
-    assert_ok(gpuchunk_client_open(address, &peer->client));
+    gpuchunk_client_settings settings = {address, .retries = GPUCHUNK_NO_RETRIES};
+    assert_ok(gpuchunk_client_open_with(&settings, &peer->client));
     pthread_join(thread, NULL);
     unlink(local.sun_path);
 

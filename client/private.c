@@ -1,4 +1,5 @@
-/* The private daemon. */
+#include "client/private.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,9 +12,10 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/dial.h"
+#include "client/clock.h"
 #include "protocol/util.h"
 
 #define DAEMON "gpuchunkd"
@@ -74,19 +76,45 @@ static int spawn(const char *program, int socket, pid_t *pid) {
     return status;
 }
 
-bool link_spawn_daemon(struct link *link, struct error *error) {
+int private_daemon_start(pid_t *pid, struct error *error) {
     int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
-        return FAIL(error, ERROR_UNREACHABLE, "cannot make a socket pair: %s", strerror(errno));
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0) {
+        error_set(error, ERROR_UNREACHABLE, "cannot make a socket pair: %s", strerror(errno));
+        return -1;
+    }
     char path[PATH_MAX];
     const char *program = find_daemon(path);
-    int status = spawn(program, pair[1], &link->daemon);
+    int status = spawn(program, pair[1], pid);
     close(pair[1]);
-    if (status != 0) {
-        close(pair[0]);
-        return FAIL(error, ERROR_UNREACHABLE, "no daemon is running, and %s cannot be started: %s",
-                    program, strerror(status));
+    if (status == 0)
+        return pair[0];
+    close(pair[0]);
+    error_set(error, ERROR_UNREACHABLE, "no daemon is running, and %s cannot be started: %s",
+              program, strerror(status));
+    return -1;
+}
+
+/* The program may have reaped it, and its pid may then be another's. */
+bool private_daemon_has_ended(pid_t *pid) {
+    if (*pid > 0 && waitpid(*pid, NULL, WNOHANG) != 0)
+        *pid = 0;
+    return *pid == 0;
+}
+
+void private_daemon_kill(pid_t *pid) {
+    if (!private_daemon_has_ended(pid))
+        (void)kill(*pid, SIGKILL);
+}
+
+void private_daemon_reap(pid_t *pid, uint32_t patience_ms) {
+    uint64_t start = clock_now();
+    for (uint64_t waited = 0; !private_daemon_has_ended(pid) && waited < patience_ms * MILLISECOND;
+         waited = clock_now() - start) {
+        struct timespec pause = clock_timespec(MILLISECOND / 20 + waited / 16);
+        (void)nanosleep(&pause, NULL);
     }
-    link->socket = pair[0];
-    return true;
+    private_daemon_kill(pid);
+    if (*pid > 0)
+        (void)TEMP_FAILURE_RETRY(waitpid(*pid, NULL, 0));
+    *pid = 0;
 }
