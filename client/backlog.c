@@ -129,6 +129,7 @@ void backlog_retry(gpuchunk_job *job, const struct error *error) {
     } else if (may_retry(job, error->code)) {
         start_over(job);
         job->has_timed_out |= error->code == ERROR_TIMED_OUT;
+        job->has_lost_device |= error->code == ERROR_DEVICE_FAILED;
         keep(job, time_of_retry(job->retries++));
     } else {
         request_end(job, error);

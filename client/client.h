@@ -79,7 +79,7 @@ struct gpuchunk_job {
     struct upload whole_upload; /* as it was when the first frame began */
     bool is_stream;
     bool is_committed; /* to this try: its input is gone, or the caller has been told of its cuts */
-    bool has_timed_out;
+    bool has_timed_out, has_lost_device;
     int retries;
     uint64_t not_before, expiry;
 

@@ -5,7 +5,13 @@
  *
  * Threads. Any number of threads may use a client, its buffers and its jobs at once, and share
  * options that none of them changes. Nothing may be freed while another thread uses it. A client
- * belongs to the process that opened it: after fork(), the child opens its own.
+ * belongs to the process that opened it: after fork(), the child opens its own. It may free and
+ * close what it inherited, which leaves the parent's connection as it is.
+ *
+ * Retries. A client outlives its connection. If that is lost, or the daemon is silent, draining or
+ * has lost a GPU, the library connects again, attaches its buffers again and resends each call that
+ * it can. It cannot once the caller has been handed cuts or told GPUCHUNK_READY, once a stream has
+ * sent bytes, or once GPUCHUNK_SENT has given memory back. Such a job fails with a retryable error.
  *
  * The library starts no thread, so data moves only while some thread is inside one of its calls.
  * It prints nothing and raises no signal. Structures that it allocates may grow at their end. */
@@ -62,8 +68,8 @@ typedef struct gpuchunk_client_settings {
      * 100 ms. A healthy one is never silent, however long a job takes. */
     uint32_t timeout_ms;
 
-    /* How often a call is sent again after a retryable failure: 8 by default, or
-     * GPUCHUNK_NO_RETRIES. */
+    /* How often a call is sent again after a retryable failure: 8 times by default, over about 7 s,
+     * or GPUCHUNK_NO_RETRIES. A call's second time-out ends it, whatever this says. */
     int32_t retries;
 
     uint64_t reserved[5];
@@ -82,7 +88,7 @@ bool gpuchunk_client_is_local(const gpuchunk_client *client);
 
 /* ---- Buffers: memory that the daemon attaches once and reads in place ---- */
 
-/* Allocates zeroed host memory that is shared with the daemon. */
+/* Allocates zeroed host memory that is shared with the daemon. It keeps a descriptor open. */
 int gpuchunk_buffer_new(gpuchunk_client *client, uint64_t size, gpuchunk_buffer **buffer);
 
 /* Attach the first `size` bytes of an allocation on a GPU, given its 64-byte cudaIpcMemHandle_t, or
@@ -120,14 +126,16 @@ int gpuchunk_options_set_text(gpuchunk_options *options, const char *name, const
 /* "auto" (the default), "gpu", "cpu", or one GPU as "0" or "gpu:0". */
 int gpuchunk_options_set_device(gpuchunk_options *options, const char *device);
 
-/* A job fails if it has not finished this long after it reaches the daemon. 0 is no limit. */
+/* A job fails if it has not finished this long after it reaches the daemon. If it waits for a
+ * connection or is sent again, the time counts from its start. 0 is no limit. */
 int gpuchunk_options_set_deadline(gpuchunk_options *options, uint64_t milliseconds);
 
 int gpuchunk_options_set_cuts(gpuchunk_options *options, gpuchunk_cuts cuts);
 
 /* Has the daemon write the cuts into a shared buffer, from its first byte, and with ends each
  * chunk's columns too; results then point into it. It serves one job at a time, and fails a job
- * that it is too small for. NULL undoes this. */
+ * that it is too small for. After a time-out during such a job, the buffer is refused from then on,
+ * as the silent daemon may yet write to it. NULL undoes this. */
 int gpuchunk_options_set_output(gpuchunk_options *options, gpuchunk_buffer *buffer);
 
 /* ---- Inputs ---- */
@@ -225,7 +233,7 @@ void gpuchunk_result_free(gpuchunk_result *result);
 
 /* ---- The blocking call ---- */
 
-/* Runs a job on any input but a stream. */
+/* Runs a job on any input but a stream. Unlike a started job, it also retries after "busy". */
 int gpuchunk_run(gpuchunk_client *client, const gpuchunk_options *options,
                  const gpuchunk_input *input, gpuchunk_result **result);
 
@@ -244,7 +252,8 @@ int gpuchunk_job_start(gpuchunk_client *client, const gpuchunk_options *options,
 void *gpuchunk_job_context(const gpuchunk_job *job);
 
 /* Waits until the job's state has one of `states`, or for `timeout_ms` unless that is negative.
- * Returns the state. */
+ * Returns the state. GPUCHUNK_SENT and GPUCHUNK_READY can rule out sending the job again, and are
+ * then left out unless they are among `states`. */
 int gpuchunk_job_wait(gpuchunk_job *job, int states, int timeout_ms);
 
 /* Add bytes to a stream, split anywhere. write blocks until they are sent. send does not block:
@@ -275,7 +284,8 @@ void gpuchunk_job_free(gpuchunk_job *job);
 int gpuchunk_client_next(gpuchunk_client *client, int timeout_ms, gpuchunk_job **job);
 
 /* A descriptor for the caller's own loop, readable whenever gpuchunk_client_next() has work to do.
- * It is level-triggered. Do not read or close it. */
+ * That includes time-outs and retries. It is level-triggered, and the same for the client's life.
+ * Do not read or close it. */
 int gpuchunk_client_fd(gpuchunk_client *client);
 
 /* ---- Questions for the daemon ---- */
@@ -283,7 +293,7 @@ int gpuchunk_client_fd(gpuchunk_client *client);
 /* Counts are of all clients, since the daemon started. */
 typedef struct gpuchunk_status {
     const char *release; /* the daemon's version */
-    const char *health;  /* "ok", or one word for what is wrong; the protocol's page lists them */
+    const char *health;  /* "ok", "degraded", "draining", "stuck" or "failed" */
     const char *reason;  /* why it is not "ok", or empty */
     uint64_t uptime_ms, connections;
     uint64_t jobs_active, jobs_done, jobs_failed, input_bytes;

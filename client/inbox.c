@@ -30,6 +30,13 @@ static bool accept_done(gpuchunk_job *job, const struct message *done, struct er
     if (!failure && !collector_check_complete(&job->collector, error))
         return false;
     job->device = done->device;
+    /* The GPU that failed under this job may be back when its daemon has restarted. */
+    struct error absence;
+    if (done->error.code == ERROR_NO_DEVICE && job->has_lost_device) {
+        error_set(&absence, ERROR_DEVICE_FAILED, "the GPU failed during the job: %.200s",
+                  done->error.message);
+        failure = &absence;
+    }
     if (done->error.code == ERROR_DRAINING && job->client->retry_limit > 0)
         job->client->session.is_draining = true;
     if (job->request.op == OP_ATTACH)

@@ -1,4 +1,6 @@
 /* The public calls that run jobs. */
+#include <poll.h>
+
 #include "client/input.h"
 #include "client/report.h"
 #include "client/result.h"
@@ -100,8 +102,8 @@ int gpuchunk_job_wait(gpuchunk_job *job, int states, int timeout_ms) {
 
 static int add_to_stream(gpuchunk_job *job, const void *data, uint64_t size, const char *caller) {
     /* A writer that never has to wait would otherwise never learn that its job has failed. */
-    if (!job->client->has_leader && job->client->link.state == LINK_UP)
-        inbox_read(job->client);
+    if (!job->client->has_leader)
+        session_serve(job->client, job->client->link.state == LINK_UP ? POLLIN : 0);
     if (job->error.code)
         return report_error(&job->error);
     if (!job->streaming || job->done)

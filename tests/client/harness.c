@@ -1,5 +1,6 @@
 #include "harness.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -39,38 +40,79 @@ static const char *read_log(const struct daemon *daemon) {
     return text;
 }
 
-static void become_daemon(const struct daemon *daemon, const char *tile_size) {
+static void become_daemon(const struct daemon *daemon, int log) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    int folder = open(daemon->folder, O_RDONLY | O_CLOEXEC);
-    dup2(openat(folder, "log", O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDERR_FILENO);
-    execlp("gpuchunkd", "gpuchunkd", "--listen", daemon->local, "--listen", "tcp:127.0.0.1:0",
-           "--allow-plain-tcp", tile_size ? "--tile-size" : NULL, tile_size, NULL);
-    perror("gpuchunkd");
+    dup2(log, STDERR_FILENO);
+    const struct daemon_settings *settings = &daemon->settings;
+    const char *words[16] = {settings->program ? settings->program : "gpuchunkd",
+                             "--listen",
+                             daemon->local,
+                             "--listen",
+                             daemon->tcp,
+                             settings->key_file ? "--key-file" : "--allow-plain-tcp",
+                             settings->key_file};
+    memcpy(&words[settings->key_file ? 7 : 6], settings->flags, sizeof settings->flags);
+    execvp(words[0], (char **)words);
+    perror(words[0]);
     _exit(1);
 }
 
-void daemon_start(struct daemon *daemon, const char *tile_size) {
-    *daemon = (struct daemon){.folder = "/tmp/gpuchunk-test-XXXXXX"};
-    assert_non_null(mkdtemp(daemon->folder));
-    (void)snprintf(daemon->local, sizeof daemon->local, "unix:%s/socket", daemon->folder);
-    daemon->pid = fork();
-    if (daemon->pid == 0)
-        become_daemon(daemon, tile_size);
+void daemon_wait_for_log(const struct daemon *daemon, const char *words) {
     for (;; usleep(2000)) {
-        const char *log = read_log(daemon);
-        const char *line = strstr(log, "listening on tcp:");
-        if (line && strchr(line, '\n') && strstr(log, "listening on unix:") &&
-            sscanf(line, "listening on %63s", daemon->tcp) == 1)
+        bool has_ended = waitpid(daemon->pid, NULL, WNOHANG) != 0;
+        const char *line = strstr(read_log(daemon), words);
+        if (line && strchr(line, '\n'))
             return;
-        if (waitpid(daemon->pid, NULL, WNOHANG) != 0)
-            fail_msg("the daemon did not start: %s", read_log(daemon));
+        if (has_ended)
+            fail_msg("the daemon ended before it said '%s': %s", words, read_log(daemon));
     }
 }
 
+void daemon_revive(struct daemon *daemon) {
+    int folder = open(daemon->folder, O_RDONLY | O_CLOEXEC);
+    int log = openat(folder, "log", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    daemon->pid = fork();
+    if (daemon->pid == 0)
+        become_daemon(daemon, log);
+    close(log);
+    close(folder);
+    daemon_wait_for_log(daemon, "listening on unix:");
+    daemon_wait_for_log(daemon, "listening on tcp:");
+    assert_int_equal(
+        sscanf(strstr(read_log(daemon), "listening on tcp:"), "listening on %63s", daemon->tcp), 1);
+}
+
+void daemon_start(struct daemon *daemon, struct daemon_settings settings) {
+    *daemon = (struct daemon){settings, .folder = "/tmp/gpuchunk-test-XXXXXX"};
+    assert_non_null(mkdtemp(daemon->folder));
+    (void)snprintf(daemon->local, sizeof daemon->local, "unix:%s/socket", daemon->folder);
+    (void)snprintf(daemon->tcp, sizeof daemon->tcp, "tcp:%s:0",
+                   settings.host ? settings.host : "127.0.0.1");
+    daemon_revive(daemon);
+}
+
+void daemon_kill(struct daemon *daemon) {
+    kill(daemon->pid, SIGKILL);
+    waitpid(daemon->pid, NULL, 0);
+    daemon->pid = 0;
+}
+
+void daemon_restart(struct daemon *daemon) {
+    daemon_kill(daemon);
+    daemon_revive(daemon);
+}
+
+void freeze(pid_t child) {
+    kill(child, SIGSTOP);
+    waitpid(child, NULL, WUNTRACED);
+}
+
 void daemon_stop(struct daemon *daemon, int signal_number) {
-    int status = -1;
-    kill(daemon->pid, signal_number);
-    waitpid(daemon->pid, &status, 0);
+    int status = 0;
+    if (daemon->pid > 0) {
+        kill(daemon->pid, signal_number);
+        waitpid(daemon->pid, &status, 0);
+    }
     const char *log = read_log(daemon);
     int folder = open(daemon->folder, O_RDONLY | O_CLOEXEC);
     unlinkat(folder, "log", 0);
@@ -84,8 +126,15 @@ void daemon_stop(struct daemon *daemon, int signal_number) {
     }
 }
 
-static int set_up(const char *tile_size) {
-    daemon_start(&fixture.daemon, tile_size);
+gpuchunk_client *open_ok(gpuchunk_client_settings settings) {
+    gpuchunk_client *client;
+    assert_ok(gpuchunk_client_open_with(&settings, &client));
+    return client;
+}
+
+static int set_up(struct daemon_settings settings) {
+    unsetenv("GPUCHUNK_KEY_FILE");
+    daemon_start(&fixture.daemon, settings);
     assert_ok(gpuchunk_client_open(fixture.daemon.local, &fixture.local));
     assert_ok(gpuchunk_client_open(fixture.daemon.tcp, &fixture.tcp));
     return 0;
@@ -93,21 +142,53 @@ static int set_up(const char *tile_size) {
 
 int set_up_small_tiles(void **state) {
     (void)state;
-    return set_up("65536");
+    return set_up((struct daemon_settings){.flags = {"--tile-size", "65536"}});
 }
 
 int set_up_default_tiles(void **state) {
     (void)state;
-    return set_up(NULL);
+    return set_up((struct daemon_settings){0});
+}
+
+void add_keyed_daemon(void) {
+    (void)snprintf(fixture.key_file, sizeof fixture.key_file, "%s/key", fixture.daemon.folder);
+    assert_ok(gpuchunk_key_generate(fixture.key_file));
+    struct daemon_settings settings = fixture.daemon.settings;
+    settings.key_file = fixture.key_file;
+    daemon_start(&fixture.keyed_daemon, settings);
+    fixture.tls =
+        open_ok((gpuchunk_client_settings){fixture.keyed_daemon.tcp, .key_file = fixture.key_file});
 }
 
 int tear_down(void **state) {
     (void)state;
     gpuchunk_client_close(fixture.local);
     gpuchunk_client_close(fixture.tcp);
-    if (fixture.daemon.pid > 0)
-        daemon_stop(&fixture.daemon, SIGTERM);
+    gpuchunk_client_close(fixture.tls);
+    if (*fixture.key_file) {
+        daemon_stop(&fixture.keyed_daemon, SIGTERM);
+        unlink(fixture.key_file);
+    }
+    daemon_stop(&fixture.daemon, SIGTERM);
     return 0;
+}
+
+int listen_on_loopback(char address[64]) {
+    struct sockaddr_in local = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    assert_int_equal(bind(listener, (struct sockaddr *)&local, sizeof local), 0);
+    assert_int_equal(listen(listener, SOMAXCONN), 0);
+    assert_int_equal(getsockname(listener, (struct sockaddr *)&local, &(socklen_t){sizeof local}),
+                     0);
+    (void)snprintf(address, 64, "tcp:127.0.0.1:%d", ntohs(local.sin_port));
+    return listener;
+}
+
+int count_descriptors(int flags) {
+    int count = 0;
+    for (int fd = 0; fd < 256; fd++)
+        count += fcntl(fd, F_GETFD) == flags;
+    return count;
 }
 
 static bool has_gpu(void) {

@@ -17,26 +17,50 @@ void check_ok(int status, const char *call);
 /* The call failed with this code, and its message holds `words`. */
 void assert_fails(int status, const char *code, const char *words);
 
+/* Fields that are left out have a default. */
+struct daemon_settings {
+    const char *program, *host; /* the program is looked for on PATH */
+    const char *key_file;       /* without one, TCP is plain */
+    const char *flags[5];
+};
+
 struct daemon {
+    struct daemon_settings settings;
     pid_t pid;
     char folder[32];
     char local[64], tcp[64]; /* its addresses */
 };
 
-/* Runs gpuchunkd from PATH. `tile_size` is NULL for the default. */
-void daemon_start(struct daemon *daemon, const char *tile_size);
+void daemon_start(struct daemon *daemon, struct daemon_settings settings);
 /* With SIGTERM, fails unless it exits with 0. */
 void daemon_stop(struct daemon *daemon, int signal_number);
+/* Kill it, and start another at the same addresses. */
+void daemon_kill(struct daemon *daemon);
+void daemon_revive(struct daemon *daemon);
+void daemon_restart(struct daemon *daemon);
+void daemon_wait_for_log(const struct daemon *daemon, const char *words);
+/* Stops a child until SIGCONT. It reads nothing, so what the library has not sent stays unsent. */
+void freeze(pid_t child);
 
 /* A daemon and a client on each of its addresses, for a whole group of tests. */
 extern struct fixture {
     struct daemon daemon;
     gpuchunk_client *local, *tcp;
+    /* Only after add_keyed_daemon. */
+    char key_file[64];
+    struct daemon keyed_daemon;
+    gpuchunk_client *tls;
 } fixture;
 
 int set_up_small_tiles(void **state);
 int set_up_default_tiles(void **state);
+void add_keyed_daemon(void);
 int tear_down(void **state);
+
+gpuchunk_client *open_ok(gpuchunk_client_settings settings);
+/* A socket that listens on a free port of loopback. */
+int listen_on_loopback(char address[64]);
+int count_descriptors(int flags);
 
 /* Lists a test once for each device. Its state is that device's name. */
 #define ON_DEVICE(test, device)                                                                    \

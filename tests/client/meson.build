@@ -1,7 +1,20 @@
 client_test_env = environment()
-client_test_env.prepend('PATH', meson.project_build_root() / 'daemon', meson.current_build_dir())
+client_test_env.prepend(
+  'PATH',
+  meson.project_build_root() / 'daemon',
+  meson.project_build_root() / 'tests/unit',
+  meson.current_build_dir(),
+)
+# Where Debian puts haproxy.
+client_test_env.append('PATH', '/usr/sbin')
 
-client_harness = static_library('client-harness', 'harness.c', 'subjects.c', dependencies: [cmocka, gpuchunk_dep])
+client_harness = static_library(
+  'client-harness',
+  'harness.c',
+  'samples.c',
+  'subjects.c',
+  dependencies: [cmocka, gpuchunk_dep],
+)
 
 client_example = executable(
   'gpuchunk-example',
@@ -17,7 +30,7 @@ client_example = executable(
   link_with: libgpuchunk,
 )
 
-client_tests = ['connect', 'errors', 'example', 'jobs', 'replies']
+client_tests = ['connect', 'errors', 'example', 'jobs', 'keys', 'recovery', 'refusals', 'replies', 'silence']
 # Sanitizers would take minutes over its 4 GiB inputs.
 if get_option('b_sanitize') == 'none'
   client_tests += 'large'

@@ -142,6 +142,14 @@ static void an_exported_descriptor_matches_the_plain_call(void **state) {
     release(&resident);
 }
 
+static void a_handle_is_attached_again_after_a_restart(void **state) {
+    (void)state;
+    struct resident resident = attach(BYTES);
+    daemon_restart(&fixture.daemon);
+    assert_like_plain_call(&resident, range_of(resident.buffer, 0, BYTES));
+    release(&resident);
+}
+
 static void bad_handles_and_ranges_are_refused(void **state) {
     (void)state;
     struct resident resident = attach(BYTES);
@@ -173,6 +181,7 @@ int main(void) {
         cmocka_unit_test(ranges_and_batches_match_the_plain_call),
         cmocka_unit_test(offsets_pass_two_to_the_32),
         cmocka_unit_test(an_exported_descriptor_matches_the_plain_call),
+        cmocka_unit_test(a_handle_is_attached_again_after_a_restart),
         cmocka_unit_test(bad_handles_and_ranges_are_refused),
     };
     return cmocka_run_group_tests(tests, set_up_default_tiles, tear_down);

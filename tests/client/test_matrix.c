@@ -10,8 +10,10 @@
 enum transport {
     INLINE,
     INLINE_TCP,
+    INLINE_TLS,
     STREAM,
     STREAM_TCP,
+    STREAM_TLS,
     SHARED,
     SCATTERED,
     FILE_RANGE,
@@ -198,9 +200,9 @@ static gpuchunk_input make_input(const struct problem *problem, enum transport t
     gpuchunk_input input = {problem->subject->dtype, .size = problem->size};
     if (problem->is_batch)
         input = (gpuchunk_input){input.dtype, .items = problem->items, .sizes = problem->sizes};
-    if (transport == INLINE || transport == INLINE_TCP) {
+    if (transport <= INLINE_TLS) {
         input.data = problem->samples;
-    } else if (transport == STREAM || transport == STREAM_TCP) {
+    } else if (transport <= STREAM_TLS) {
         input.source = GPUCHUNK_STREAM;
         input.size = 0;
     } else if (transport == FILE_RANGE) {
@@ -230,9 +232,15 @@ static void write_stream(gpuchunk_job *job, const struct variant *variant,
     assert_ok(gpuchunk_job_close(job));
 }
 
+static gpuchunk_client *client_for(enum transport transport) {
+    if (transport == INLINE_TLS || transport == STREAM_TLS)
+        return fixture.tls;
+    return transport == INLINE_TCP || transport == STREAM_TCP ? fixture.tcp : fixture.local;
+}
+
 static void check_variant(const struct problem *problem, const struct variant *variant) {
-    bool is_tcp = variant->transport == INLINE_TCP || variant->transport == STREAM_TCP;
-    if (is_tcp && variant->has_output)
+    gpuchunk_client *client = client_for(variant->transport);
+    if (!gpuchunk_client_is_local(client) && variant->has_output)
         return;
     gpuchunk_options *options = subject_on(problem->subject, variant->device);
     gpuchunk_buffer *output = NULL;
@@ -244,8 +252,7 @@ static void check_variant(const struct problem *problem, const struct variant *v
     gpuchunk_input input = make_input(problem, variant->transport, offsets);
 
     gpuchunk_job *job;
-    assert_ok(
-        gpuchunk_job_start(is_tcp ? fixture.tcp : fixture.local, options, &input, NULL, &job));
+    assert_ok(gpuchunk_job_start(client, options, &input, NULL, &job));
     gpuchunk_options_free(options);
     if (input.source == GPUCHUNK_FILE)
         close(input.fd);
@@ -296,7 +303,7 @@ static void piece_sizes(void **state) {
     const uint64_t cases[][2] = {{1, 2000}, {7, 9000}, {4096, 90000}, {65537, 200000}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         struct problem problem = make_problem(trial, &cases[i][1], 1, false);
-        for (enum transport transport = STREAM; transport <= STREAM_TCP; transport++)
+        for (enum transport transport = STREAM; transport <= STREAM_TLS; transport++)
             for (gpuchunk_cuts form = 0; form <= GPUCHUNK_CUTS_BITMAP; form++)
                 check_variant(&problem, &(struct variant){trial->device, transport, form, false,
                                                           true, cases[i][0]});
@@ -314,6 +321,12 @@ static void input_of_several_frames(void **state) {
     free_problem(&problem);
 }
 
+static int set_up_each_transport(void **state) {
+    set_up_small_tiles(state);
+    add_keyed_daemon();
+    return 0;
+}
+
 static int run_subject(const struct subject *subject) {
     struct trial cpu = {subject, "cpu"};
     struct trial gpu = {subject, "gpu"};
@@ -327,7 +340,7 @@ static int run_subject(const struct subject *subject) {
         ON_BOTH(piece_sizes),
         ON_BOTH(input_of_several_frames),
     };
-    return cmocka_run_group_tests_name(subject->name, tests, set_up_small_tiles, tear_down);
+    return cmocka_run_group_tests_name(subject->name, tests, set_up_each_transport, tear_down);
 }
 
 int main(int argc, char **argv) {
