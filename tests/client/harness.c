@@ -68,6 +68,12 @@ void daemon_wait_for_log(const struct daemon *daemon, const char *words) {
     }
 }
 
+int daemon_metrics_port(const struct daemon *daemon) {
+    static const char words[] = "serving metrics on 127.0.0.1:";
+    daemon_wait_for_log(daemon, words);
+    return (int)strtol(strstr(read_log(daemon), words) + strlen(words), NULL, 10);
+}
+
 void daemon_revive(struct daemon *daemon) {
     int folder = open(daemon->folder, O_RDONLY | O_CLOEXEC);
     int log = openat(folder, "log", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);

@@ -39,6 +39,7 @@ void daemon_kill(struct daemon *daemon);
 void daemon_revive(struct daemon *daemon);
 void daemon_restart(struct daemon *daemon);
 void daemon_wait_for_log(const struct daemon *daemon, const char *words);
+int daemon_metrics_port(const struct daemon *daemon);
 /* Stops a child until SIGCONT. It reads nothing, so what the library has not sent stays unsent. */
 void freeze(pid_t child);
 

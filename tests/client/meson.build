@@ -7,6 +7,7 @@ client_test_env.prepend(
 )
 # Where Debian puts haproxy.
 client_test_env.append('PATH', '/usr/sbin')
+client_test_env.set('HAPROXY_SETTINGS', meson.project_source_root() / 'systemd/haproxy.cfg')
 
 client_harness = static_library(
   'client-harness',

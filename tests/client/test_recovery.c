@@ -244,52 +244,79 @@ static void a_waiting_job_can_expire_or_be_cancelled(void **state) {
     gpuchunk_client_close(client);
 }
 
-static pid_t start_proxy(int listener, const struct daemon *first, const struct daemon *second) {
-    char text[512];
-    int size = snprintf(text, sizeof text,
-                        "global\n maxconn 64\nlisten gpuchunk\n mode tcp\n bind fd@%d\n"
-                        " timeout connect 10s\n timeout client 1h\n timeout server 1h\n"
-                        " balance first\n option redispatch 1\n"
-                        " server first %s maxconn 32\n server second %s maxconn 32\n",
-                        listener, first->tcp + strlen("tcp:"), second->tcp + strlen("tcp:"));
-    int settings = make_file(text, (size_t)size, 0);
-    pid_t proxy = fork();
-    if (proxy == 0) {
+struct proxy {
+    pid_t pid;
+    FILE *log;
+};
+
+/* Runs the configuration that is shipped, with the addresses of these daemons. */
+static struct proxy start_proxy(int listener, const struct daemon daemons[2]) {
+    char command[1024];
+    (void)snprintf(command, sizeof command,
+                   "exec haproxy -n 64 -f <(sed -e 's/bind .*/bind fd@%d/' "
+                   "-e '$a server a %s port %d\\nserver b %s port %d' -e '/^ *server /d' "
+                   "-e '/^listen/a log stdout daemon\\noption log-health-checks' "
+                   "\"$HAPROXY_SETTINGS\")",
+                   listener, daemons[0].tcp + strlen("tcp:"), daemon_metrics_port(&daemons[0]),
+                   daemons[1].tcp + strlen("tcp:"), daemon_metrics_port(&daemons[1]));
+    int log[2];
+    assert_int_equal(pipe2(log, O_CLOEXEC), 0);
+    pid_t pid = fork();
+    if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         fcntl(listener, F_SETFD, 0);
-        dup2(settings, STDIN_FILENO);
-        execlp("haproxy", "haproxy", "-f", "/dev/stdin", NULL);
-        perror("haproxy");
+        dup2(log[1], STDOUT_FILENO);
+        execlp("bash", "bash", "-c", command, NULL);
         _exit(1);
     }
-    close(settings);
+    close(log[1]);
     close(listener);
-    return proxy;
+    return (struct proxy){pid, fdopen(log[0], "r")};
+}
+
+static void wait_for_proxy(const struct proxy *proxy, const char *words) {
+    char line[1024];
+    do
+        assert_non_null(fgets(line, sizeof line, proxy->log));
+    while (!strstr(line, words));
+}
+
+static uint64_t jobs_done(const struct daemon *daemon) {
+    gpuchunk_client *witness = open_ok((gpuchunk_client_settings){.address = daemon->local});
+    gpuchunk_status *status;
+    assert_ok(gpuchunk_status_get(witness, &status));
+    uint64_t count = status->jobs_done;
+    gpuchunk_status_free(status);
+    gpuchunk_client_close(witness);
+    return count;
 }
 
 static void behind_a_proxy_one_of_two_daemons_may_die(void **state) {
     (void)state;
-    struct daemon doomed;
-    daemon_start(&doomed, fixture.keyed_daemon.settings);
+    struct daemon daemons[2];
+    for (int i = 0; i < 2; i++)
+        daemon_start(&daemons[i], (struct daemon_settings){.key_file = fixture.key_file,
+                                                           .flags = {"--metrics", "127.0.0.1:0"}});
     char address[64];
-    pid_t proxy = start_proxy(listen_on_loopback(address), &doomed, &fixture.keyed_daemon);
+    struct proxy proxy = start_proxy(listen_on_loopback(address), daemons);
+    for (int i = 0; i < 2; i++)
+        wait_for_proxy(&proxy, "Layer7 check passed");
     gpuchunk_client *client =
         open_ok((gpuchunk_client_settings){address, .key_file = fixture.key_file});
     struct crowd crowd;
     crowd_start(&crowd, client);
     crowd_wait(&crowd, 30);
-    gpuchunk_client *witness = open_ok((gpuchunk_client_settings){.address = doomed.local});
-    gpuchunk_status *status;
-    assert_ok(gpuchunk_status_get(witness, &status));
-    daemon_stop(&doomed, SIGKILL);
+    int doomed = jobs_done(&daemons[1]) > 0;
+    daemon_stop(&daemons[doomed], SIGKILL);
     crowd_wait(&crowd, 30);
     crowd_stop(&crowd);
-    assert_true(status->jobs_done >= 30);
-    gpuchunk_status_free(status);
-    gpuchunk_client_close(witness);
+    assert_true(jobs_done(&daemons[!doomed]) > 0);
+    wait_for_proxy(&proxy, "is DOWN");
     gpuchunk_client_close(client);
-    kill(proxy, SIGKILL);
-    waitpid(proxy, NULL, 0);
+    kill(proxy.pid, SIGKILL);
+    waitpid(proxy.pid, NULL, 0);
+    (void)fclose(proxy.log);
+    daemon_stop(&daemons[!doomed], SIGTERM);
 }
 
 int main(void) {
