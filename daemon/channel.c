@@ -60,10 +60,13 @@ static ssize_t outcome(ssize_t moved) {
 }
 
 static ssize_t read_encrypted(struct channel *channel, void *bytes, size_t size) {
-    bool was_authenticated = tls_is_authenticated(channel->tls);
     ssize_t moved = tls_read(channel->tls, bytes, size);
-    channel->may_hold_bytes = moved == (ssize_t)size;
-    if (moved == CHANNEL_WOULD_BLOCK || was_authenticated || tls_is_authenticated(channel->tls))
+    bool is_sound = tls_is_authenticated(channel->tls);
+    channel->has_proved_key |= is_sound;
+    /* The end may have come with the bytes, and only another read tells of it. */
+    channel->may_hold_bytes =
+        moved == (ssize_t)size || (moved > 0 && (!is_sound || SSL_get_shutdown(channel->tls)));
+    if (moved == CHANNEL_WOULD_BLOCK || channel->has_proved_key)
         return moved;
     BIO *socket = SSL_get_rbio(channel->tls);
     if (BIO_number_read(socket) == 0)
@@ -109,8 +112,7 @@ ssize_t channel_read(struct channel *channel, void *bytes, size_t size) {
 
 ssize_t channel_write(struct channel *channel, struct iovec *parts, size_t count) {
     if (channel->tls)
-        return tls_is_authenticated(channel->tls) ? tls_write(channel->tls, parts, count)
-                                                  : CHANNEL_CLOSED;
+        return channel->has_proved_key ? tls_write(channel->tls, parts, count) : CHANNEL_CLOSED;
     struct msghdr message = {.msg_iov = parts, .msg_iovlen = count};
     return outcome(sendmsg(channel->socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL));
 }

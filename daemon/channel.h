@@ -16,7 +16,8 @@ enum {
 struct channel {
     int socket;
     struct user *user;
-    SSL *tls;                  /* or null */
+    SSL *tls; /* or null */
+    bool has_proved_key;
     bool may_hold_bytes;       /* that polling the socket does not show */
     int fds[CHANNEL_FD_LIMIT]; /* received and not yet claimed, oldest first; -1 if one was lost */
     int fd_count;

@@ -74,7 +74,7 @@ static const struct setting {
     {"idle-release", DURATION, AT(idle_release_ms), "10m",
      "give a device's memory back after this long without work"},
     {"hang-timeout", DURATION, AT(hang_timeout_ms), "30s",
-     "a device that takes this long over one tile has hung"},
+     "a device that takes this long over one tile or allocation has hung"},
     {"drain-timeout", DURATION, AT(drain_timeout_ms), "30s",
      "how long jobs may go on once the daemon is told to stop"},
     {"handshake-timeout", DURATION, AT(handshake_timeout_ms), "10s",

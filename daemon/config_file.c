@@ -50,7 +50,7 @@ bool config_file_read(const char *path, config_file_handler *handle, void *conte
     bool is_syntax = line != 0 && (line < reading.line || !reading.fault.code);
     /* Of a long path, the end says more. */
     size_t dropped = strlen(path) > 80 ? strlen(path) - 80 : 0;
-    return FAIL(error, ERROR_BAD_PARAMETER, "%s%.80s:%d: %.150s", dropped ? "..." : "",
-                path + dropped, line ? line : reading.line,
+    return FAIL(error, is_syntax ? ERROR_BAD_PARAMETER : reading.fault.code, "%s%.80s:%d: %.150s",
+                dropped ? "..." : "", path + dropped, line ? line : reading.line,
                 is_syntax ? "expected 'key = value'" : reading.fault.message);
 }

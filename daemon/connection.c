@@ -175,6 +175,23 @@ void connection_attend(struct connection *connection) {
     }
 }
 
+/* Closes the remote connection that has gone longest without a `hello`, if need be the newcomer.
+ * Otherwise anyone could lock out the clients that have the key, just by connecting. */
+static void displace_one(struct connection *newcomer) {
+    struct connection *oldest = newcomer;
+    for (struct connection *each = newcomer; each; each = LIST_NEXT(each, link))
+        if (!each->peer.is_local && !each->has_greeted && each->state != CONNECTION_CLOSED)
+            oldest = each;
+    if (oldest->state == CONNECTION_OPEN)
+        connection_refuse(oldest, 0,
+                          &(struct error){ERROR_BUSY, "there are too many connections "
+                                                      "(user-connections, max-connections)"});
+    see_off(oldest);
+    if (oldest != newcomer)
+        connection_attend(oldest);
+    newcomer->loop->surplus--;
+}
+
 static void on_arrival(struct letter *letter) {
     struct connection *connection = CONTAINER_OF(letter, struct connection, arrival);
     struct loop *loop = connection->loop;
@@ -189,6 +206,8 @@ static void on_arrival(struct letter *letter) {
     } else {
         close_socket(connection);
     }
+    if (connection->is_surplus)
+        displace_one(connection);
     connection_attend(connection);
 }
 

@@ -25,6 +25,7 @@ struct connection {
     struct timeouts timeouts;
     int polled_events, open_handles;
     bool has_lost_reply;
+    bool is_surplus; /* it came past the limit, so on arrival it displaces one that has no key */
 
     struct channel channel;
     struct outbox outbox;

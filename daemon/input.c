@@ -102,6 +102,17 @@ static bool place_items(struct input *input, struct error *error) {
            FAIL(error, ERROR_TOO_LARGE, "the input's range overflows");
 }
 
+static void find_bad_items(struct input *input) {
+    uint64_t sound_bytes = 0;
+    for (uint64_t i = 0; i < input->item_count; i++) {
+        if (tiler_item_is_sound(&input->job->tiler, i))
+            sound_bytes = min_u64(input->size, sound_bytes + input->table[i]);
+        else
+            input->has_bad_items = true;
+    }
+    input->bad_bytes = input->size - sound_bytes;
+}
+
 bool input_describe(struct input *input, struct error *error) {
     struct tiler *tiler = &input->job->tiler;
     bool is_stream = !input->is_batch && input_is_inline(input) && input->size == SIZE_UNKNOWN;
@@ -121,8 +132,8 @@ bool input_describe(struct input *input, struct error *error) {
             memory && memory_residence(memory) == IN_DEVICE_MEMORY ? dtype_size(tiler->dtype) : 1,
         .is_open = is_stream,
     };
-    for (uint64_t i = 0; input->is_batch && i < input->item_count && !input->has_bad_items; i++)
-        input->has_bad_items = !tiler_item_is_sound(tiler, i);
+    if (input->is_batch)
+        find_bad_items(input);
     return (input->is_batch || tiler_check_item(tiler, 0, error)) &&
            input_describe_flags(input, error);
 }

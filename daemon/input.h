@@ -18,6 +18,7 @@ struct input {
     uint64_t size; /* of all items; SIZE_UNKNOWN for a stream */
 
     bool is_batch, has_bad_items;
+    uint64_t bad_bytes; /* of `size`, those that the bad items claim */
     uint64_t item_count;
     uint64_t *table; /* the items' sizes, then their offsets */
     uint64_t only_item[2];

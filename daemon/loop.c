@@ -5,9 +5,10 @@
 
 #include "daemon/connection.h"
 
-/* A loop's thread gives up on a tile sooner than a worker does. */
 enum {
-    LOOP_PATIENCE = 1 << 14
+    /* A loop's thread gives up on a tile sooner than a worker does. */
+    LOOP_PATIENCE = 1 << 14,
+    SURPLUS_LIMIT = 64,
 };
 
 static void end_if_drained(struct loop *loop) {
@@ -73,13 +74,18 @@ void loop_abort(struct loop *loop) {
 }
 
 bool loop_adopt(struct loop *loop, int socket, struct peer peer, struct error *error) {
-    if (!quota_take(&peer.user->quotas, RESOURCE_CONNECTIONS, 1, error))
+    bool is_surplus = !quota_take(&peer.user->quotas, RESOURCE_CONNECTIONS, 1, error);
+    if (is_surplus && (!loop->tls || peer.is_local || loop->surplus >= SURPLUS_LIMIT))
         return false;
+    if (is_surplus)
+        quota_force(&peer.user->quotas, RESOURCE_CONNECTIONS, 1);
     struct connection *connection = connection_new(loop, socket, peer);
     if (!connection) {
         quota_return(&peer.user->quotas, RESOURCE_CONNECTIONS, 1);
         return FAIL_NO_MEMORY(error);
     }
+    connection->is_surplus = is_surplus;
+    loop->surplus += is_surplus;
     loop->load++;
     mailbox_post(&loop->mailbox, &connection->arrival);
     return true;
@@ -92,7 +98,12 @@ static void *run(void *context) {
     return NULL;
 }
 
-bool loop_start(struct loop *loop, struct error *error) {
+static bool check_status(int status, struct error *error) {
+    return status == 0 ||
+           FAIL(error, ERROR_INTERNAL, "cannot start a loop: %s", uv_strerror(status));
+}
+
+bool loop_init(struct loop *loop, struct error *error) {
     loop->drain.open = on_drain;
     loop->abort.open = on_abort;
     loop->ping.open = on_ping;
@@ -106,10 +117,12 @@ bool loop_start(struct loop *loop, struct error *error) {
         status = mailbox_init(&loop->mailbox, &loop->uv);
     if (status == 0)
         status = uv_idle_init(&loop->uv, &loop->polling);
-    if (status == 0)
-        status = -pthread_create(&loop->thread, NULL, run, loop);
-    if (status != 0)
-        return FAIL(error, ERROR_INTERNAL, "cannot start a loop: %s", uv_strerror(status));
+    return check_status(status, error);
+}
+
+bool loop_start(struct loop *loop, struct error *error) {
+    if (!check_status(-pthread_create(&loop->thread, NULL, run, loop), error))
+        return false;
     (void)pthread_setname_np(loop->thread, "loop");
     return true;
 }

@@ -15,7 +15,8 @@ struct loop {
     struct mailbox mailbox;
     pthread_t thread;
     LIST_HEAD(, connection) connections;
-    atomic_int load; /* connections, counting those still in the mailbox */
+    atomic_int load;    /* connections, counting those still in the mailbox */
+    atomic_int surplus; /* those in the mailbox that must displace another */
     atomic_bool is_draining;
 
     /* Where tiny jobs run. */
@@ -32,6 +33,7 @@ struct loop {
 };
 
 /* The caller has set the fields before `uv`, and the farewell. */
+bool loop_init(struct loop *loop, struct error *error);
 bool loop_start(struct loop *loop, struct error *error);
 void loop_join(struct loop *loop);
 

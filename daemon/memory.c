@@ -32,10 +32,11 @@ static bool map_shared(struct memory *memory, struct error *error) {
         return false;
     import->address = mmap(NULL, import->size, PROT_READ | PROT_WRITE, MAP_SHARED, import->fd, 0);
     memory->is_writable = import->address != MAP_FAILED;
-    if (!memory->is_writable)
+    if (!memory->is_writable && errno != ENOMEM)
         import->address = mmap(NULL, import->size, PROT_READ, MAP_SHARED, import->fd, 0);
     return import->address != MAP_FAILED ||
-           FAIL(error, ERROR_BAD_REGION, "cannot map the memfd: %s", strerror(errno));
+           FAIL(error, errno == ENOMEM ? ERROR_NO_MEMORY : ERROR_BAD_REGION,
+                "cannot map the memfd: %s", strerror(errno));
 }
 
 static void unmap(struct memory *memory) {

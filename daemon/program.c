@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "daemon/log.h"
 #include "daemon/server.h"
@@ -31,12 +32,23 @@ static void prepare_process(const struct config *config) {
                  (uintmax_t)descriptors.rlim_max);
 }
 
+/* systemd restarts the daemon unless its settings are wrong. */
+static int status_for(const struct error *error) {
+    return error->code == ERROR_BAD_PARAMETER ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+static void warn_of_open_key(const char *path) {
+    struct stat status;
+    if (stat(path, &status) == 0 && (status.st_mode & S_IROTH))
+        log_line(LOG_WARNING, "any user can read the key file %s: chmod o-r it", path);
+}
+
 int program_run(int argc, char **argv, const struct driver *gpu_driver) {
     static struct config config;
     struct error error;
     if (!config_parse(&config, argc, argv, &error)) {
         (void)fprintf(stderr, "gpuchunkd: %s\nTry 'gpuchunkd --help'.\n", error.message);
-        return EXIT_USAGE;
+        return status_for(&error);
     }
     if (config.wants_help) {
         config_print_help(stdout);
@@ -49,6 +61,8 @@ int program_run(int argc, char **argv, const struct driver *gpu_driver) {
     log_init(config.private_fd ? LOG_ERR : LOG_INFO);
     SSL_CTX *tls = config.key_file ? tls_context_new(config.key_file, TLS_SERVER, &error) : NULL;
     bool ok = tls || !config.key_file;
+    if (tls)
+        warn_of_open_key(config.key_file);
     if (ok && !config.wants_check) {
         prepare_process(&config);
         ok = server_run(&config, tls, gpu_driver, &error);
@@ -57,5 +71,5 @@ int program_run(int argc, char **argv, const struct driver *gpu_driver) {
     if (ok)
         return EXIT_SUCCESS;
     log_line(LOG_ERR, "%s", error.message);
-    return error.code == ERROR_BAD_PARAMETER ? EXIT_USAGE : EXIT_FAILURE;
+    return status_for(&error);
 }

@@ -33,7 +33,7 @@ static struct tally *tally_of(const struct run *run) {
 static void answer(struct run *run, const struct error *error) {
     if (run->request.is_answered)
         return;
-    tally_add_outcome(tally_of(run), error->code, run->input.size,
+    tally_add_outcome(tally_of(run), error->code, run->input.size - run->input.bad_bytes,
                       device_clock() - run->arrived_at);
     if (run->has_begun)
         tally_of(run)->active--;

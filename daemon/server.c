@@ -1,5 +1,6 @@
 #include "daemon/server.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <systemd/sd-daemon.h>
@@ -16,6 +17,8 @@ enum {
     LOOP_LIMIT = 8,
     /* After the drain, how long a blocked read or a hung GPU may delay the exit. */
     GRACE_SECONDS = 3,
+    /* What systemd is asked to allow beyond the drain. */
+    MARGIN_MILLISECONDS = 10000,
 };
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
@@ -113,6 +116,12 @@ static void drain(struct server *server) {
     for (int i = 0; i < server->loop_count; i++)
         loop_drain(&server->loops[i]);
     notify(server, "STOPPING=1");
+    /* The unit's own time-out knows nothing of drain-timeout. */
+    char extension[48];
+    (void)snprintf(extension, sizeof extension, "EXTEND_TIMEOUT_USEC=%" PRIu64,
+                   (min_u64(server->config->drain_timeout_ms, UINT32_MAX) + MARGIN_MILLISECONDS) *
+                       1000);
+    notify(server, extension);
     log_line(LOG_INFO, "draining");
 }
 
@@ -155,7 +164,7 @@ static bool start_loops(struct server *server, struct error *error) {
                               .tls = server->tls,
                               .farewell_to = &server->mailbox,
                               .farewell.open = on_farewell};
-        if (!loop_start(loop, error))
+        if (!loop_init(loop, error) || !loop_start(loop, error))
             return false;
     }
     server->running_loops = wanted;
@@ -213,10 +222,11 @@ static bool start(struct server *server, struct error *error) {
                                    .loop_count = server->loop_count,
                                    .hang_timeout_ms = server->config->hang_timeout_ms,
                                    .on_fault = on_fault};
+    if (!server->config->private_fd)
+        pool_probe(&server->pool);
     watch_start(&server->watch, &server->uv, !server->config->private_fd);
     if (server->config->private_fd)
         return adopt_private_client(server, error);
-    pool_probe(&server->pool);
     for (int i = 0; i < server->listener_count; i++) {
         listener_start(&server->listeners[i], &server->uv);
         log_line(LOG_INFO, "listening on %s", server->listeners[i].name);

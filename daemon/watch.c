@@ -22,12 +22,27 @@ static void look_for_stuck_threads(struct watch *watch, const struct hangs *hang
         (void)sd_notify(0, "WATCHDOG=1");
 }
 
+static bool is_cuda_lost(const struct watch *watch) {
+    const struct driver *driver = watch->monitor->scheduler->pool->options.driver;
+    return driver->is_lost && driver->is_lost();
+}
+
+/* A look that comes late means that the whole process was suspended, so tiles get their time anew.
+ */
+static bool was_just_suspended(struct watch *watch) {
+    uint64_t now = uv_now(watch->timer.loop);
+    if (now - watch->looked_at > uv_timer_get_repeat(&watch->timer) + watch->hang_timeout_ms / 2)
+        watch->resumed_at = now;
+    watch->looked_at = now;
+    return watch->resumed_at && now - watch->resumed_at < watch->hang_timeout_ms;
+}
+
 static void look(uv_timer_t *timer) {
     struct watch *watch = CONTAINER_OF(timer, struct watch, timer);
-    struct scheduler *scheduler = watch->monitor->scheduler;
-    struct hangs hangs = scheduler_fail_hung(scheduler, watch->hang_timeout_ms);
-    const struct driver *driver = scheduler->pool->options.driver;
-    if (hangs.on_gpu || (driver->is_lost && driver->is_lost()))
+    struct hangs hangs = {0};
+    if (!was_just_suspended(watch))
+        hangs = scheduler_fail_hung(watch->monitor->scheduler, watch->hang_timeout_ms);
+    if (hangs.on_gpu || (is_cuda_lost(watch) && !watch->was_lost_at_start))
         watch->on_fault(watch);
     look_for_stuck_threads(watch, &hangs);
 }
@@ -39,6 +54,9 @@ void watch_start(struct watch *watch, uv_loop_t *loop, bool is_service) {
     if (watch->has_watchdog)
         period = min_u64(period, watchdog_us / 1000 / 4);
     period = max_u64(period, 10);
+    watch->was_lost_at_start = is_cuda_lost(watch);
+    uv_update_time(loop);
+    watch->looked_at = uv_now(loop);
     uv_timer_init(loop, &watch->timer);
     uv_timer_start(&watch->timer, look, period, period);
 }

@@ -13,7 +13,9 @@ struct watch {
 
     uv_timer_t timer;
     bool has_watchdog;
+    bool was_lost_at_start; /* which another start would not mend */
+    uint64_t looked_at, resumed_at;
 };
 
-/* The caller has set the first group of fields. */
+/* The caller has set the first group of fields, and a service has probed its GPUs. */
 void watch_start(struct watch *watch, uv_loop_t *loop, bool is_service);

@@ -31,6 +31,27 @@ bool device_init(struct device *device, const struct driver *driver, int number,
     return device->slots != NULL;
 }
 
+static void begin_memory_call(struct device *device) {
+    pthread_mutex_lock(&device->lock);
+    if (device->memory_calls++ == 0)
+        device->called_at = device_clock();
+    pthread_mutex_unlock(&device->lock);
+}
+
+static void end_memory_call(struct device *device) {
+    pthread_mutex_lock(&device->lock);
+    device->memory_calls--;
+    device->called_at = device_clock();
+    pthread_mutex_unlock(&device->lock);
+}
+
+bool device_is_late(struct device *device, uint64_t cutoff) {
+    pthread_mutex_lock(&device->lock);
+    bool is_late = device->memory_calls > 0 && device->called_at < cutoff;
+    pthread_mutex_unlock(&device->lock);
+    return is_late;
+}
+
 static void strip_slots(struct device *device, int count) {
     for (int i = 0; i < count; i++)
         device->driver->strip(&device->slots[i]);
@@ -80,12 +101,14 @@ void device_release_if_idle(struct device *device, uint64_t cutoff) {
             device->slot_bytes = 0;
     }
     pthread_mutex_unlock(&device->lock);
+    begin_memory_call(device);
     if (frees_slots)
         strip_slots(device, device->slot_count);
     if (staging) {
         device->driver->unpin(device->number, staging);
         munmap(staging, STAGING_BYTES);
     }
+    end_memory_call(device);
     pthread_mutex_unlock(&device->equipping);
 }
 
@@ -109,7 +132,10 @@ bool device_drop(struct device *device, const struct error *why, bool is_verdict
 
 bool device_slot_bytes(struct device *device, uint64_t wanted, uint64_t *slot_bytes,
                        uint64_t *free_bytes, struct error *error) {
-    if (!device->driver->free_memory(device->number, free_bytes, error))
+    begin_memory_call(device);
+    bool is_known = device->driver->free_memory(device->number, free_bytes, error);
+    end_memory_call(device);
+    if (!is_known)
         return false;
     pthread_mutex_lock(&device->lock);
     uint64_t present = device->slot_bytes;
@@ -161,7 +187,9 @@ bool device_hold(struct device *device, uint64_t slot_bytes, struct error *error
     if (hold_if_equipped(device))
         return true;
     pthread_mutex_lock(&device->equipping);
+    begin_memory_call(device);
     bool ok = hold_if_equipped(device) || equip_and_hold(device, slot_bytes, error);
+    end_memory_call(device);
     pthread_mutex_unlock(&device->equipping);
     return ok;
 }

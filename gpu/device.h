@@ -30,6 +30,8 @@ struct device {
     bool is_equipped;
     int jobs, holds;
     uint64_t used_at;
+    int memory_calls;   /* to the driver, under way */
+    uint64_t called_at; /* when the first of them began, or one last returned */
     uint8_t *staging;
     uint32_t staging_free; /* a bit for each block */
 };
@@ -57,6 +59,9 @@ bool device_slot_bytes(struct device *device, uint64_t wanted, uint64_t *slot_by
  * set, or at `slot_bytes` if that is larger. */
 bool device_hold(struct device *device, uint64_t slot_bytes, struct error *error);
 void device_let_go(struct device *device);
+
+/* Whether the driver has been measuring, allocating or freeing memory since before `cutoff`. */
+bool device_is_late(struct device *device, uint64_t cutoff);
 
 /* Frees the memory unless it was used after `cutoff`. */
 void device_release_if_idle(struct device *device, uint64_t cutoff);

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <inttypes.h>
 #include <msgpack.h>
 #include <stdio.h>
@@ -209,11 +210,14 @@ static bool decode(const uint8_t *header, size_t size, bool is_request, struct m
     msgpack_unpacked unpacked;
     msgpack_unpacked_init(&unpacked);
     size_t offset = 0;
+    errno = 0; /* msgpack-c reports deep nesting as a lack of memory too */
     bool ok = frame_header_is_whole(header, size) &&
               msgpack_unpack_next(&unpacked, (const char *)header, size, &offset) ==
                   MSGPACK_UNPACK_SUCCESS;
     if (ok)
         ok = read_header(&unpacked.data, is_request, message, error);
+    else if (errno == ENOMEM)
+        (void)FAIL_NO_MEMORY(error);
     else
         error_set(error, ERROR_MALFORMED, "the frame's header is not one whole msgpack map");
     msgpack_unpacked_destroy(&unpacked);

@@ -67,42 +67,6 @@ static unsigned offer_key(SSL *tls, const char *hint, char *identity, unsigned i
     return find_key(tls, identity, key, room);
 }
 
-static bool configure(SSL_CTX *context, enum tls_role role) {
-    if (role == TLS_SERVER) {
-        SSL_CTX_set_psk_server_callback(context, find_key);
-    } else {
-        SSL_CTX_set_psk_client_callback(context, offer_key);
-        /* With nothing trusted, this refuses a server that shows a certificate and not the key. */
-        SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
-    }
-    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
-    SSL_CTX_set_mode(context, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_ENABLE_PARTIAL_WRITE);
-    SSL_CTX_set_read_ahead(context, 1);
-    SSL_CTX_set_default_read_buffer_len(context, 64 * KIB);
-    return SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
-           SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") &&
-           SSL_CTX_set_num_tickets(context, 0);
-}
-
-SSL_CTX *tls_context_new(const char *key_file, enum tls_role role, struct error *error) {
-    uint8_t *key = OPENSSL_malloc(KEY_BYTES);
-    SSL_CTX *context = SSL_CTX_new(role == TLS_SERVER ? TLS_server_method() : TLS_client_method());
-    bool ok = (key && context && configure(context, role) && SSL_CTX_set_app_data(context, key)) ||
-              FAIL(error, ERROR_INTERNAL, "cannot set up TLS 1.3");
-    if (ok && read_key(key_file, key, error))
-        return context;
-    OPENSSL_clear_free(key, KEY_BYTES);
-    SSL_CTX_free(context);
-    ERR_clear_error();
-    return NULL;
-}
-
-void tls_context_free(SSL_CTX *context) {
-    if (context)
-        OPENSSL_clear_free(SSL_CTX_get_app_data(context), KEY_BYTES);
-    SSL_CTX_free(context);
-}
-
 static int note_outcome(BIO *bio, int direction, ssize_t moved) {
     BIO_clear_retry_flags(bio);
     if (moved < 0 && (errno == EAGAIN || errno == EINTR))
@@ -135,10 +99,51 @@ static void make_quiet_socket(void) {
     BIO_meth_set_destroy(quiet_socket, BIO_meth_get_destroy(BIO_s_socket()));
 }
 
-bool tls_attach_socket(SSL *tls, int socket) {
+/* It is made only once, so a context that lacks it could never serve a connection. */
+static const BIO_METHOD *find_quiet_socket(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_quiet_socket);
-    BIO *bio = quiet_socket ? BIO_new(quiet_socket) : NULL;
+    return quiet_socket;
+}
+
+static bool configure(SSL_CTX *context, enum tls_role role) {
+    if (role == TLS_SERVER) {
+        SSL_CTX_set_psk_server_callback(context, find_key);
+    } else {
+        SSL_CTX_set_psk_client_callback(context, offer_key);
+        /* With nothing trusted, this refuses a server that shows a certificate and not the key. */
+        SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
+    }
+    SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+    SSL_CTX_set_mode(context, SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER | SSL_MODE_ENABLE_PARTIAL_WRITE);
+    SSL_CTX_set_read_ahead(context, 1);
+    SSL_CTX_set_default_read_buffer_len(context, 64 * KIB);
+    return find_quiet_socket() && SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) &&
+           SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") &&
+           SSL_CTX_set_num_tickets(context, 0);
+}
+
+SSL_CTX *tls_context_new(const char *key_file, enum tls_role role, struct error *error) {
+    uint8_t *key = OPENSSL_malloc(KEY_BYTES);
+    SSL_CTX *context = SSL_CTX_new(role == TLS_SERVER ? TLS_server_method() : TLS_client_method());
+    bool ok = (key && context && configure(context, role) && SSL_CTX_set_app_data(context, key)) ||
+              FAIL(error, ERROR_INTERNAL, "cannot set up TLS 1.3");
+    if (ok && read_key(key_file, key, error))
+        return context;
+    OPENSSL_clear_free(key, KEY_BYTES);
+    SSL_CTX_free(context);
+    ERR_clear_error();
+    return NULL;
+}
+
+void tls_context_free(SSL_CTX *context) {
+    if (context)
+        OPENSSL_clear_free(SSL_CTX_get_app_data(context), KEY_BYTES);
+    SSL_CTX_free(context);
+}
+
+bool tls_attach_socket(SSL *tls, int socket) {
+    BIO *bio = find_quiet_socket() ? BIO_new(quiet_socket) : NULL;
     if (!bio)
         return false;
     BIO_set_fd(bio, socket, BIO_NOCLOSE);

@@ -1,14 +1,17 @@
 #include "daemon/monitor/http.h"
 
+#include <limits.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "daemon/log.h"
 #include "daemon/monitor/metrics.h"
 
 enum {
     CONNECTION_LIMIT = 256,
+    CONNECTIONS_PER_HOST = 32,
     IDLE_SECONDS = 10
 };
 
@@ -59,6 +62,12 @@ static enum MHD_Result on_request(void *monitor, struct MHD_Connection *connecti
 /* The library's own accepting spins when there is no descriptor to accept with. */
 static void on_client(void *context, int socket) {
     struct http *http = context;
+    /* A connection that is added past the library's own limit hangs its thread for good. */
+    if (MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections >=
+        CONNECTION_LIMIT) {
+        close(socket);
+        return;
+    }
     struct sockaddr_storage peer = {0};
     socklen_t size = sizeof peer;
     (void)getpeername(socket, (struct sockaddr *)&peer, &size);
@@ -73,7 +82,8 @@ bool http_start(struct http *http, const char *place, struct monitor *monitor, u
         return false;
     http->server = MHD_start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_NO_LISTEN_SOCKET | MHD_USE_ITC, 0, NULL, NULL,
-        on_request, monitor, MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTION_LIMIT,
+        on_request, monitor, MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX,
+        MHD_OPTION_PER_IP_CONNECTION_LIMIT, (unsigned)CONNECTIONS_PER_HOST,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     if (!http->server) {
         listener_close(&http->listener);

@@ -19,8 +19,13 @@ void tally_add_outcome(struct tally *tally, enum error_code code, uint64_t input
         tally->input_bytes += input_bytes;
 }
 
-/* A GPU that the settings leave out has not failed. */
+/* It is no failure to have no driver, or a GPU that the settings leave out. */
 static bool describe_failed_gpu(struct pool *pool, char reason[ERROR_MESSAGE_SIZE]) {
+    if (pool->is_probed && pool->why_none.code != ERROR_NO_DEVICE) {
+        (void)snprintf(reason, ERROR_MESSAGE_SIZE, "cannot list the GPUs: %.200s",
+                       pool->why_none.message);
+        return true;
+    }
     for (int i = 0; pool->is_probed && i < pool->gpu_count; i++) {
         struct device *gpu = &pool->gpus[i];
         pthread_mutex_lock(&gpu->lock);

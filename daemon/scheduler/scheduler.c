@@ -26,20 +26,19 @@ void scheduler_done(struct scheduler *scheduler) {
 }
 
 struct hangs scheduler_fail_hung(struct scheduler *scheduler, uint64_t timeout_ms) {
+    struct pool *pool = scheduler->pool;
     struct hangs hangs = {0};
     struct error error = {ERROR_DEVICE_FAILED,
-                          "the device has hung: a tile took longer than hang-timeout"};
+                          "the device has hung: it took longer than hang-timeout"};
     uint64_t cutoff = device_clock_ago(timeout_ms);
     pthread_mutex_lock(&scheduler->lock);
-    for (struct lane *lane = scheduler->lanes; lane < scheduler->lanes + LANE_COUNT; lane++) {
-        if (!workers_are_late(lane, cutoff))
+    hangs.on_cpu = workers_are_late(&scheduler->lanes[lane_number(&pool->cpu)], cutoff);
+    for (int i = 0; pool->is_probed && i < pool->gpu_count; i++) {
+        struct lane *lane = &scheduler->lanes[i];
+        if (!workers_are_late(lane, cutoff) && !device_is_late(&pool->gpus[i], cutoff))
             continue;
-        if (lane->device == &scheduler->pool->cpu) {
-            hangs.on_cpu = true;
-            continue;
-        }
         hangs.on_gpu = true;
-        pool_drop(scheduler->pool, lane->device, &error);
+        pool_drop(pool, &pool->gpus[i], &error);
         workers_fail_jobs(lane, &error);
         while (!TAILQ_EMPTY(&lane->flows))
             queue_fail_and_wake(TAILQ_FIRST(&TAILQ_FIRST(&lane->flows)->jobs), &error);

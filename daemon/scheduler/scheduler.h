@@ -121,8 +121,8 @@ struct hangs {
     bool on_gpu, on_cpu;
 };
 
-/* Finds the devices that have been at one tile for too long. Such a GPU leaves the pool, and its
- * running and queued jobs fail as retryable. */
+/* Finds the devices that have been at one tile or allocation for too long. Such a GPU leaves the
+ * pool, and its running and queued jobs fail as retryable. */
 struct hangs scheduler_fail_hung(struct scheduler *scheduler, uint64_t timeout_ms);
 
 /* Counts the jobs that wait for a worker. */

@@ -1,6 +1,7 @@
 """What the daemon does when a scripted GPU fails."""
 
 import os
+import time
 
 import pytest
 
@@ -68,3 +69,10 @@ def test_a_hang_fails_running_and_queued_jobs_and_then_the_daemon(faulty, connec
         assert_retryable(wire.finish(job), "hung")
     daemon.wait_for_log("gpu:0 is dropped: the device has hung")
     assert daemon.wait() == 1
+
+
+def test_a_sticky_error_in_the_self_test_starts_no_cycle_of_restarts(faulty, connect):
+    daemon = faulty("sticky self-test", "--hang-timeout", "200ms")
+    time.sleep(0.3)
+    assert daemon.fetch("/healthz")[1].startswith("degraded: gpu:0")
+    connect(daemon.local).assert_served()

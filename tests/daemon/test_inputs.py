@@ -1,5 +1,7 @@
 """Every way in gives the oracle's cuts."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -65,6 +67,17 @@ def test_input_split_anywhere(connect, address, device, case, is_sized):
         wire.write(job, part, more=True)
     wire.write(job)
     assert wire.finish(job).ends() == ends
+
+
+@pytest.mark.parametrize("offset", [2**31 - 400, 2**32 - 400])
+def test_offsets_past_32_bits(wire, memfd, offset):
+    samples = series(5000)
+    size = offset + samples.nbytes
+    file = memfd(size=size)
+    os.pwrite(file.fileno(), samples, offset)
+    for source in ({"file": file}, {"region": wire.attach(file, size)}):
+        reply = wire.run(**source, offset=offset, size=samples.nbytes, device="cpu")
+        assert reply.ends() == window_ends(samples)
 
 
 def test_cuts_into_a_region(wire, memfd, run_from, case):

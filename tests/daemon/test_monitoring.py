@@ -2,11 +2,14 @@
 
 import os
 import shutil
+import socket
 import subprocess
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from support.daemon import wait_until
+from support.daemon import PATIENCE_SECONDS, wait_until
+from support.wire import table
 
 ON_CPU = 'method="window",device="cpu"'
 
@@ -55,6 +58,41 @@ def test_metrics_count_jobs(watched, busy_wire):
     busy_wire.close()
     held = ("gpuchunk_resource_used", "gpuchunk_jobs_active")
     wait_until(lambda: not any(n for name, n in watched.samples().items() if name.startswith(held)))
+
+
+def test_items_that_fail_count_as_no_input(watched, connect, memfd):
+    wire = connect(watched.local)
+    region = wire.attach(memfd(size=64), 64)
+    wire.run(table(64, 2**60, 0, 0), region=region, items=2).succeeded()
+    assert wire.status()["input_bytes"] == 64
+
+
+@contextmanager
+def idle_scrapers(daemon, hosts):
+    """More than the daemon takes, from that many loopback addresses."""
+    with ExitStack() as stack:
+        for i in range(400):
+            source = (f"127.0.0.{2 + i % hosts}", 0)
+            last = socket.create_connection(daemon.metrics.split(":"), PATIENCE_SECONDS, source)
+            stack.enter_context(last)
+        assert last.recv(1) == b""
+        yield
+
+
+def is_healthy(daemon):
+    with suppress(OSError):
+        return daemon.fetch("/healthz") == (200, "ok\n")
+
+
+def test_one_host_cannot_crowd_out_the_health_checks(watched):
+    with idle_scrapers(watched, hosts=1):
+        assert is_healthy(watched)
+
+
+def test_health_checks_go_on_after_too_many_connections(watched):
+    with idle_scrapers(watched, hosts=100):
+        pass
+    wait_until(lambda: is_healthy(watched))
 
 
 def test_jobs_that_wait_for_a_worker_are_queued(watched, connect, memfd):

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from support.daemon import wait_until
-from support.loads import TIE_KEYS, TIES
+from support.loads import TIE_KEYS, TIES, start_endless
 from support.oracle import series, window_ends
 from support.wire import table
 
@@ -101,3 +101,17 @@ def test_a_detached_region_is_unmapped_after_its_last_job(start_daemon, connect,
     assert daemon.region_count() == 1
     wire.cancel(job)
     wait_until(lambda: daemon.region_count() == 0)
+
+
+def test_idle_regions_are_unmapped_while_a_job_runs(start_daemon, connect, memfd):
+    daemon = start_daemon()
+    wire = connect(daemon.local)
+    job = start_endless(wire)
+    file = memfd(size=64)
+    for _ in range(50):
+        region = wire.attach(file, 64)
+        assert wire.run(region=region, size=64).ends() == [16]
+        wire.ask("detach", region=region).succeeded()
+    wait_until(lambda: daemon.region_count() == 0)
+    wire.cancel(job)
+    wire.finish(job).assert_failed("cancelled")

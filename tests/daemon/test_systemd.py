@@ -54,8 +54,9 @@ def test_systemd_hears_of_readiness_health_and_stopping(start_daemon, stack, fol
     manager.bind(f"{folder}/notify")
     manager.settimeout(PATIENCE_SECONDS)
     env = {**os.environ, "NOTIFY_SOCKET": f"{folder}/notify", "WATCHDOG_USEC": "400000"}
-    daemon = start_daemon(env=env)
+    daemon = start_daemon("--drain-timeout", "5m", env=env)
     assert [manager.recv(99) for _ in range(3)] == [b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
     daemon.process.terminate()
     wait_until(lambda: manager.recv(99) == b"STOPPING=1")
+    assert manager.recv(99) == b"EXTEND_TIMEOUT_USEC=310000000"
     assert daemon.wait() == 0

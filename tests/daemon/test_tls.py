@@ -1,24 +1,17 @@
 """TLS under a shared key, with OpenSSL's own client as the other side."""
 
 import secrets
-import socket
 import subprocess
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from support.daemon import PATIENCE_SECONDS, wait_until
 from support.oracle import series, window_ends
+from support.tls import s_client, tunnel
 from support.wire import Wire, frame
 
 HELLO = frame({"op": "hello", "version": 1})
-
-
-def s_client(address, key, *flags):
-    secret = ["-psk", key, "-psk_identity", "gpuchunk"] if key else []
-    place = address.removeprefix("tcp:")
-    return ["openssl", "s_client", "-quiet", "-nocommands", "-connect", place, *secret, *flags]
 
 
 @pytest.fixture
@@ -28,16 +21,7 @@ def keyed(start_daemon, key_file):
 
 @pytest.fixture
 def connect_securely(stack, key_file):
-    def connect(address):
-        ours, theirs = socket.socketpair()
-        command = s_client(address, Path(key_file).read_text().strip())
-        with theirs:
-            tunnel = subprocess.Popen(command, stdin=theirs, stdout=theirs)
-        stack.enter_context(tunnel)
-        stack.callback(tunnel.kill)
-        return stack.enter_context(closing(Wire(ours)))
-
-    return connect
+    return lambda address: Wire(stack.enter_context(tunnel(address, key_file)))
 
 
 def test_jobs_of_every_size_come_out_right(keyed, connect_securely, connect):
@@ -92,6 +76,26 @@ def test_a_handshake_that_stops_halfway_is_cut_off(keyed, connect):
     assert not wire.replies
 
 
+def test_clients_without_the_key_cannot_crowd_out_those_with_it(keyed, connect, connect_securely):
+    daemon = keyed("--user-connections", "8", "--threads", "2", "--handshake-timeout", "1h")
+    early = connect_securely(daemon.tcp)
+    for _ in range(20):
+        connect(daemon.tcp, greet=False)
+    connect_securely(daemon.tcp).assert_served()
+    early.assert_served()
+    wait_until(lambda: early.status()["connections"] <= 8)
+
+
+def test_one_too_many_displaces_no_client_with_the_key(keyed, connect, connect_securely):
+    daemon = keyed("--user-connections", "2", "--handshake-timeout", "1h")
+    wires = [connect_securely(daemon.tcp) for _ in range(2)]
+    surplus = connect(daemon.tcp, greet=False)
+    surplus.read_until(lambda: surplus.is_closed)
+    daemon.wait_for_log("expelled 127.0.0.1: .*user-connections")
+    for wire in wires:
+        wire.assert_served()
+
+
 def test_a_check_that_the_port_is_open_is_not_logged(keyed, connect):
     daemon = keyed()
     connect(daemon.tcp, greet=False).close()
@@ -118,3 +122,12 @@ def test_the_key_file_is_checked(tmp_path, text, words):
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == (2 if words else 0)
     assert words in result.stderr
+
+
+@pytest.mark.parametrize(("mode", "warns"), [(0o640, False), (0o644, True)])
+def test_a_key_that_anyone_can_read_gets_a_warning(tmp_path, mode, warns):
+    (tmp_path / "key").write_text("ab" * 32)
+    (tmp_path / "key").chmod(mode)
+    command = ["gpuchunkd", "--check-config", "--key-file", tmp_path / "key"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert ("any user can read" in result.stderr) == warns

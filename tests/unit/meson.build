@@ -14,6 +14,7 @@ unit_support = static_library(
 )
 
 unit_tests = [
+  'channel',
   'codec',
   'failure',
   'frame',

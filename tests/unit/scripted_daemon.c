@@ -1,4 +1,4 @@
-/* gpuchunkd with one scripted GPU. Its first tile after the self-test does as $FAULT says. */
+/* gpuchunkd with one scripted GPU. Its self-test, or the tile after it, does as $FAULT says. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,9 +23,10 @@ int main(int argc, char **argv) {
         script_close_gate(0, CALL_TILE);
         script_let_through(0, CALL_TILE, 0);
     } else {
-        script_fail(0, CALL_TILE, 1, ERROR_DEVICE_FAILED);
+        bool is_at_once = fault && strcmp(fault, "sticky self-test") == 0;
+        script_fail(0, CALL_TILE, is_at_once ? 0 : 1, ERROR_DEVICE_FAILED);
     }
-    if (fault && strcmp(fault, "sticky") == 0) {
+    if (fault && strstr(fault, "sticky")) {
         usual_upload = driver.upload;
         driver.upload = upload_then_lose;
     }
