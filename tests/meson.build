@@ -11,6 +11,8 @@ subdir('shift')
 subdir('budget')
 subdir('bench')
 subdir('unit')
+subdir('faults')
+subdir('fuzz')
 
 effort = get_option('b_sanitize') == 'none' ? '100' : '25'
 foreach name, program : method_tests
