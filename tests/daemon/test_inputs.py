@@ -36,6 +36,11 @@ def run_from(request, wire, device, disk_file, memfd):
     return run
 
 
+def assert_only_counted(reply, count):
+    assert reply.succeeded().count == count
+    assert all(len(words) == 2 * piece["items"] for piece, words in reply.pieces)
+
+
 def test_each_source_and_form(run_from, case):
     data, ends = case
     assert run_from(data).ends() == ends
@@ -43,7 +48,7 @@ def test_each_source_and_form(run_from, case):
     assert bitmap.ends() == ends
     assert all(piece["bitmap"] and piece["start"] % 64 == 0 for piece in bitmap.of_op("piece"))
     counted = run_from(data, cuts="count")
-    assert (counted.count, counted.ends()) == (len(ends), [])
+    assert_only_counted(counted, len(ends))
 
 
 def test_a_batch_whose_odd_items_fail_alone(run_from):
@@ -85,7 +90,7 @@ def test_cuts_into_a_region(wire, memfd, run_from, case):
     size = 8 * max(len(ends), 1)
     output = memfd(size=size)
     reply = run_from(data, output=wire.attach(output, size))
-    assert (reply.count, reply.ends()) == (len(ends), [])
+    assert_only_counted(reply, len(ends))
     assert np.fromfile(output, "<u8", len(ends)).tolist() == ends
 
 

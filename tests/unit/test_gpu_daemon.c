@@ -125,12 +125,9 @@ TEST(a_handle_that_does_not_open_is_refused) {
                  "no such handle");
 }
 
-TEST(a_device_failure_reaches_the_client_and_the_cpu_takes_over) {
-    gpuchunk_input input = floats(samples, SAMPLE_COUNT);
+TEST(after_a_device_failure_the_library_sends_the_job_again) {
     script_fail(0, CALL_TILE, 1, ERROR_DEVICE_FAILED);
-    assert_run_fails(input, "device_failed", "scripted failure");
-    assert_true(gpuchunk_last_error()->retryable);
-    assert_runs_on("cpu", input);
+    assert_runs_on("cpu", floats(samples, SAMPLE_COUNT));
 
     gpuchunk_device *devices = NULL;
     assert_ok(gpuchunk_devices_get(client, &devices));
@@ -157,7 +154,7 @@ int main(void) {
         cmocka_unit_test_setup(a_file_goes_through_staging_blocks_and_returns_them, restart_count),
         cmocka_unit_test_setup(device_memory_is_chunked_in_place, restart_count),
         cmocka_unit_test(a_handle_that_does_not_open_is_refused),
-        cmocka_unit_test_setup(a_device_failure_reaches_the_client_and_the_cpu_takes_over,
+        cmocka_unit_test_setup(after_a_device_failure_the_library_sends_the_job_again,
                                restart_count),
         cmocka_unit_test(stopping_gives_everything_back),
     };
