@@ -35,5 +35,8 @@ subdir('protocol')
 subdir('gpu')
 subdir('daemon')
 subdir('client')
+if get_option('python')
+  subdir('client/python')
+endif
 subdir('systemd')
 subdir('tests')

@@ -1,0 +1,190 @@
+"""Turns what users have into sources."""
+
+import array as arrays
+import mmap
+import os
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from gpuchunk import _files
+from gpuchunk._cuda import DeviceArray
+from gpuchunk._dtypes import BFLOAT16, BYTE, Array, element_of, parse_dtype
+from gpuchunk._errors import BadInputError, BadParameterError
+from gpuchunk._options import TAKES_BYTES
+from gpuchunk._sources import HostArray, Joined, Source
+
+_NEEDS_DTYPE = "say what numbers it holds with dtype="
+_NOT_RAW = (".csv", ".tsv", ".txt", ".json", ".npy", ".npz", ".parquet", ".xlsx", ".gz", ".zip")
+
+
+def _is_raw(x: object) -> bool:
+    return isinstance(x, bytes | bytearray | mmap.mmap) or (
+        isinstance(x, memoryview) and x.format in ("B", "c") and x.c_contiguous
+    )
+
+
+def _with_gaps(x: Any, method: str) -> Array:
+    """Missing values become NaN, for the methods that take floats."""
+    is_masked = isinstance(x, np.ma.MaskedArray)
+    missing = np.ma.getmaskarray(x) if is_masked else np.asarray(x.isna())
+    storage = getattr(x.dtype, "numpy_dtype", None)
+    if not missing.any():
+        return np.asarray(x, storage)
+    if method == "budget" or method in TAKES_BYTES:
+        raise BadInputError(f"item {missing.argmax()} is missing, and {method} needs them all")
+    if is_masked:
+        element_of(x.dtype)
+        return np.asarray(x.astype("f8").filled(np.nan))
+    if storage is None or storage.kind not in "biuf":
+        return np.asarray(x)
+    return np.asarray(x.to_numpy("f8", na_value=np.nan))
+
+
+def _to_array(x: Any, method: str) -> Array:
+    if type(x) is np.ndarray:
+        return x
+    is_nullable = hasattr(x, "isna") and not isinstance(getattr(x, "dtype", None), np.dtype | None)
+    if is_nullable or isinstance(x, np.ma.MaskedArray):
+        return _with_gaps(x, method)
+    return np.asarray(x, "i8" if isinstance(x, list | tuple) and not x else None)
+
+
+def _check_shape(shape: tuple[int, ...], dimensions: int) -> None:
+    if len(shape) != dimensions:
+        raise BadInputError(
+            f"the input must be one-dimensional, not of shape {shape}; pick a column, or give "
+            "Client.batch() an array whose rows are series"
+        )
+
+
+def _read_raw(x: Any, dtype: npt.DTypeLike | None) -> Source:
+    if dtype is None:
+        raise BadParameterError(f"the input is plain bytes: {_NEEDS_DTYPE}")
+    element, stored = parse_dtype(dtype)
+    if stored.isnative:
+        return HostArray(np.frombuffer(x, "u1"), element)  # a stream may be split anywhere
+    if (size := memoryview(x).nbytes) % stored.itemsize:
+        raise BadInputError(f"{size} bytes are not a whole number of {element} values")
+    return HostArray(np.frombuffer(x, stored), element)
+
+
+def _read_path(path: str, method: str, dtype: npt.DTypeLike | None) -> Source:
+    if method in TAKES_BYTES:
+        return _files.RawFile(path, BYTE)
+    if _files.is_npy(path):
+        return read_input(_files.map_npy(path), method, dtype)
+    if path.lower().endswith(_NOT_RAW):
+        raise BadInputError(f"{path} is neither a .npy file nor raw: load it, such as with pandas")
+    if dtype is None:
+        raise BadInputError(f"{path} is not a .npy file. If it is raw, {_NEEDS_DTYPE}")
+    element, stored = parse_dtype(dtype)
+    if stored.isnative or not os.path.getsize(path):
+        return _files.RawFile(path, element)
+    return _read_raw(np.memmap(path, mode="r").data, dtype)
+
+
+def _read_array(x: Any, method: str, dimensions: int) -> HostArray | DeviceArray:
+    takes_bytes = method in TAKES_BYTES
+    if hasattr(x, "__cuda_array_interface__"):
+        on_device = DeviceArray(x, takes_bytes)
+        if not takes_bytes:
+            _check_shape(on_device.shape, dimensions)
+        return on_device
+    if takes_bytes and not (hasattr(x, "__array__") or isinstance(x, memoryview | arrays.array)):
+        raise BadInputError(f"{method} takes bytes, an array or a path, not {type(x).__name__}")
+    array = _to_array(x, method)
+    kind = _files.MappedArray if isinstance(x, np.memmap) else HostArray
+    if not takes_bytes:
+        element = element_of(array.dtype)
+        _check_shape(array.shape, dimensions)
+        return kind(array, element)
+    if array.dtype.hasobject:
+        raise BadInputError(f"{method} takes bytes, and this array holds Python objects")
+    return kind(array.view(f"V{array.itemsize}"), BYTE)
+
+
+def _read_tensor(torch: Any, x: Any, method: str, dimensions: int) -> Source:
+    """PyTorch exports neither bfloat16 nor a tensor that has a gradient."""
+    is_bfloat16 = x.dtype == torch.bfloat16
+    plain = x.detach().view(torch.int16) if is_bfloat16 else x.detach()
+    source = _read_array(plain, method, dimensions)
+    if is_bfloat16 and method not in TAKES_BYTES:
+        source.element = BFLOAT16
+    return source
+
+
+def read_input(
+    x: Any, method: str, dtype: npt.DTypeLike | None = None, dimensions: int = 1
+) -> Source:
+    if dtype is not None and method in TAKES_BYTES:
+        raise BadParameterError(f"{method} takes bytes, and so no dtype")
+    source: Source
+    if isinstance(x, np.ndarray):
+        source = _read_array(x, method, dimensions)
+    elif isinstance(x, str | os.PathLike):
+        return _read_path(os.fsdecode(x), method, dtype)
+    elif _is_raw(x):
+        return _read_raw(x, "u1" if method in TAKES_BYTES else dtype)
+    elif (torch := sys.modules.get("torch")) and isinstance(x, torch.Tensor):
+        source = _read_tensor(torch, x, method, dimensions)
+    else:
+        source = _read_array(x, method, dimensions)
+    if dtype is not None and (asked := parse_dtype(dtype)[0]) != source.element:
+        raise BadParameterError(f"the input holds {source.element}, not {asked}; convert it first")
+    return source
+
+
+def read_flags(active: object) -> Source | None:
+    if active is None:
+        return None
+    source = read_input(active, "budget", "u1" if _is_raw(active) else None)
+    if source.element.storage.itemsize == 1:
+        return source
+    if not isinstance(source, HostArray):
+        raise BadInputError(f"flags on a GPU must be booleans or bytes, not {source.element}")
+    # The daemon names the first flag that is neither 0 nor 1, so none may wrap around to those.
+    flags = source.array
+    return HostArray(np.where((flags == 0) | (flags == 1), flags, 2).astype("u1"), BYTE)
+
+
+def read_batch(
+    items: Any, sizes: npt.ArrayLike | None, method: str, dtype: npt.DTypeLike | None
+) -> tuple[Source, Array]:
+    """The items as one source, and the size of each in bytes."""
+    if sizes is not None:
+        source = read_input(items, method, dtype)
+        counts = np.asarray(sizes)
+        if counts.ndim != 1 or counts.dtype.kind not in "iu" or (counts < 0).any():
+            raise BadParameterError("sizes must be a list of lengths")
+        return source, counts.astype("u8").clip(0, 1 << 60) * source.element.storage.itemsize
+    if hasattr(items, "columns"):
+        raise BadInputError("a table's series are its columns: give a list of those")
+    if getattr(items, "ndim", 0) == 2:
+        source = read_input(items, method, dtype, dimensions=2)
+        return source, np.full(len(items), (source.size or 0) // max(len(items), 1), "u8")
+    if not isinstance(items, Iterable) or isinstance(items, str) or _is_raw(items):
+        raise BadInputError("a batch is a list of inputs, a 2-D array, or one input with sizes=")
+
+    parts = [_sized(read_input(item, method, dtype)) for item in items]
+    if not parts:
+        raise BadParameterError("a batch must have at least one item")
+    for number, part in enumerate(parts):
+        if part.element != parts[0].element:
+            raise BadInputError(
+                f"item {number} holds {part.element}, but item 0 holds {parts[0].element}"
+            )
+    table = np.array([part.size for part in parts], "u8")
+    return Joined(parts, int(table.sum())), table
+
+
+def _sized(source: Source) -> Source:
+    """A batch states its sizes first, so a pipe has to be read in advance."""
+    if source.size is not None:
+        return source
+    return HostArray(
+        np.frombuffer(b"".join(piece.data for piece in source.pieces()), "u1"), source.element
+    )

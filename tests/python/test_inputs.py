@@ -1,0 +1,172 @@
+"""Every form of input gives the plain array's result, or an error that says why not."""
+
+import array
+import io
+import os
+import threading
+
+import ml_dtypes
+import numpy as np
+import pandas as pd
+import pytest
+
+import gpuchunk
+from support.oracle import series, window_ends
+
+SAMPLES = series(5000)
+ENDS = window_ends(SAMPLES)
+# Sent at once, staged in shared memory, and in several pieces.
+LENGTHS = [5000, 100_000, 400_001]
+
+
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("kind", "bBhHiIqQefd?")
+def test_number_types(client, kind, order):
+    x = np.random.default_rng(0).integers(-100, 100, 3000).clip(-3, 50).astype(order + kind)
+    assert client.window(x).ends.tolist() == window_ends(x)
+
+
+def test_bfloat16(client):
+    x = SAMPLES.astype(ml_dtypes.bfloat16)
+    expected = window_ends(x)
+    assert client.window(x).ends.tolist() == expected
+    assert client.window(np.repeat(x, 2)[::2]).ends.tolist() == expected
+    assert client.window(x.tobytes(), dtype="bfloat16").ends.tolist() == expected
+
+
+FORMS = {
+    "plain": lambda x: x,
+    "strided": lambda x: np.repeat(x, 3)[::3],
+    "reversed": lambda x: x[::-1].copy()[::-1],
+    "swapped": lambda x: x.astype(">f4"),
+    "swapped column": lambda x: np.stack([x, -x], 1).astype(">f8")[:, 0],
+    "record field": lambda x: np.rec.fromarrays([x > 0, x], names="flag,value")["value"],
+    "unaligned": lambda x: np.frombuffer(b"-" + x.tobytes(), "f4", offset=1),
+    "list": lambda x: x.tolist(),
+    "array": lambda x: array.array("f", x),
+    "memoryview": memoryview,
+    "series": lambda x: pd.Series(x, index=np.arange(len(x))[::-1]),
+    "nullable": lambda x: pd.Series(x, dtype="Float32"),
+    "index": pd.Index,
+    "masked": np.ma.masked_invalid,
+}
+
+
+@pytest.mark.parametrize("length", LENGTHS)
+def test_forms_of_a_series(any_client, length):
+    x = series(length)
+    expected = window_ends(x)
+    for name, form in FORMS.items():
+        assert any_client.window(form(x)).ends.tolist() == expected, name
+
+
+@pytest.mark.parametrize("x", [[], np.empty(0), np.empty((0, 2), ">i4")[:, 0]])
+def test_no_input_has_no_chunks(client, x):
+    chunks = client.shift(x, stats=True)
+    assert (len(chunks), len(chunks.starts), len(chunks.mean), chunks.split(x)) == (0, 0, 0, [])
+
+
+@pytest.mark.parametrize("dtype", ["Int32", "Float64", "masked"])
+def test_missing_values(client, dtype):
+    x = np.repeat([1.0, np.nan, 1.0], [50, 20, 50])
+    if dtype == "masked":
+        given = np.ma.array(np.ones(120, int), mask=np.isnan(x))
+    else:
+        given = pd.Series(x).astype(dtype)
+    chunks = client.shift(given, stats=True)
+    assert (chunks.ends.tolist(), chunks.missing.tolist()) == ([50, 70, 120], [0, 20, 0])
+    with pytest.raises(gpuchunk.BadInputError, match="item 50 is missing"):
+        client.budget(given, budget=10)
+
+
+def test_nullable_integers_stay_exact(client):
+    weights = pd.Series([2**60 + 1, 1, 2], dtype="Int64")
+    assert client.budget(weights, budget=2**60 + 2).weight.tolist() == [2**60 + 2, 2]
+
+
+@pytest.mark.parametrize("length", LENGTHS)
+def test_files_of_numbers(any_client, tmp_path, length):
+    x = series(length)
+    expected = window_ends(x)
+    for dtype in ("<f4", ">f8"):
+        np.save(tmp_path / "x.npy", x.astype(dtype))
+        x.astype(dtype).tofile(tmp_path / "x.bin")
+        assert any_client.window(tmp_path / "x.npy").ends.tolist() == expected
+        assert any_client.window(f"{tmp_path}/x.bin", dtype=dtype).ends.tolist() == expected
+
+
+def test_empty_files(client, tmp_path):
+    np.save(tmp_path / "x.npy", np.empty(0))
+    (tmp_path / "x").touch()
+    assert len(client.window(tmp_path / "x.npy")) == len(client.xet(tmp_path / "x")) == 0
+    assert len(client.window(tmp_path / "x", dtype=">f4")) == 0
+
+
+def test_forms_of_bytes(any_client, tmp_path):
+    grid = np.random.default_rng(0).integers(0, 2**16, (1000, 700)).astype(">u2")
+    data = grid.tobytes()
+    (tmp_path / "data").write_bytes(data)
+    os.mkfifo(tmp_path / "pipe")
+    writer = threading.Thread(target=(tmp_path / "pipe").write_bytes, args=[data], daemon=True)
+    writer.start()
+    expected = any_client.xet(data).file_hash
+    forms = [tmp_path / "pipe", tmp_path / "data", bytearray(data), memoryview(data)]
+    for form in [*forms, grid, np.asfortranarray(grid), np.frombuffer(data, "M8[s]")]:
+        assert any_client.xet(form).file_hash == expected
+    writer.join()
+
+
+def test_a_file_that_hides_its_size(client):
+    with open("/proc/self/cmdline", "rb") as file:
+        assert client.xet(file.name).file_hash == client.xet(file.read()).file_hash
+
+
+@pytest.mark.parametrize(
+    ("x", "message"),
+    [
+        (np.ones((5, 2)), r"one-dimensional, not of shape \(5, 2\)"),
+        (pd.DataFrame({"a": [1.0]}), "pick a column"),
+        (7, "one-dimensional"),
+        (np.ones(5, complex), "not complex128"),
+        (np.ones(5, "M8[s]"), "not datetime64"),
+        (np.ones(5, np.longdouble), "up to 64 bits"),
+        (pd.Series(["1", None, "2"]), "not object"),
+        (None, "not object"),
+        (b"12345678", "dtype="),
+    ],
+)
+def test_what_is_no_series(client, x, message):
+    with pytest.raises(ValueError, match=message):
+        client.window(x)
+
+
+@pytest.mark.parametrize("x", [5, [b"a", b"b"], io.BytesIO(b"a"), np.array([b"a"], object)])
+def test_what_is_not_bytes(client, x):
+    with pytest.raises(gpuchunk.BadInputError, match="xet takes bytes"):
+        client.xet(x)
+
+
+def test_dtype_never_reinterprets_an_array(client):
+    assert client.window(SAMPLES, dtype="float32").ends.tolist() == ENDS
+    with pytest.raises(gpuchunk.BadParameterError, match="holds float32, not int32"):
+        client.window(SAMPLES, dtype="int32")
+    for dtype in ("<f4", ">f4"):
+        with pytest.raises(gpuchunk.BadInputError, match="5 bytes"):
+            client.window(b"12345", dtype=dtype)
+
+
+def test_bad_files(client, tmp_path):
+    np.save(tmp_path / "cut.npy", SAMPLES)
+    os.truncate(tmp_path / "cut.npy", 1000)
+    np.save(tmp_path / "objects.npy", np.array([{}]))
+    (tmp_path / "table.csv").write_text("1\n2\n")
+    (tmp_path / "raw").write_text("1234")
+    for name, message in [("cut.npy", "cut off"), ("objects.npy", "objects"), ("raw", "dtype=")]:
+        with pytest.raises(gpuchunk.BadInputError, match=message):
+            client.window(tmp_path / name)
+    with pytest.raises(gpuchunk.BadInputError, match="pandas"):
+        client.window(tmp_path / "table.csv", dtype="f4")
+    with pytest.raises(FileNotFoundError):
+        client.xet(tmp_path / "absent")
+    with pytest.raises(IsADirectoryError):
+        client.xet(tmp_path)
