@@ -8,6 +8,8 @@
 #include <string.h>
 
 #include "client/cli/cli.h"
+#include "client/cli/destination.h"
+#include "client/cli/progress.h"
 #include "protocol/amount.h"
 #include "protocol/placement.h"
 #include "protocol/util.h"
@@ -36,7 +38,12 @@ enum option_id {
     OPTION_DEVICE,
     OPTION_DEADLINE,
     OPTION_FORMAT,
+    OPTION_CHUNK_FORMAT,
+    OPTION_OUTPUT,
+    OPTION_PLOT,
     OPTION_CONNECT,
+    OPTION_KEY_FILE,
+    OPTION_TIMEOUT,
     OPTION_HELP,
     OPTION_COUNT, /* the method's parameters follow */
 };
@@ -45,8 +52,10 @@ enum {
     FIRST_OPTION_VALUE = 256, /* past every short option */
     PARAM_LIMIT = sizeof(union params) / sizeof(union param_value),
     CONCURRENCY_LIMIT = 65536,
+    DEFAULT_TIMEOUT_MS = 30 * 1000,
     FILE_COMMANDS = COMMAND_CHUNK | COMMAND_PLAN,
-    ANY_COMMAND = COMMAND_CHUNK | COMMAND_DEVICES | COMMAND_PLAN | COMMAND_BENCH | COMMAND_GRAPH,
+    PLACING_COMMANDS = FILE_COMMANDS | COMMAND_BENCH | COMMAND_GRAPH,
+    DAEMON_COMMANDS = PLACING_COMMANDS | COMMAND_DEVICES | COMMAND_STATUS,
 };
 
 static const struct {
@@ -87,16 +96,26 @@ static const struct {
                      "the memory to plan for, such as 16G (what the GPU has free)"},
     [OPTION_SHARE] = {"share", "X", COMMAND_GRAPH,
                       "how much of the capacity stays resident, from 0 to below 1"},
-    [OPTION_DEVICE] = {"device", "DEVICE", ANY_COMMAND & ~COMMAND_DEVICES,
+    [OPTION_DEVICE] = {"device", "DEVICE", PLACING_COMMANDS,
                        "auto, gpu, cpu or a GPU's number (auto)"},
     [OPTION_DEADLINE] = {"deadline", "TIME", COMMAND_CHUNK | COMMAND_BENCH,
                          "fail a job that takes longer, such as 500ms or 2s"},
-    [OPTION_FORMAT] = {"format", "FORMAT", ANY_COMMAND, "table, csv or json (table)"},
-    [OPTION_CONNECT] = {"connect", "ADDRESS", ANY_COMMAND, "unix:PATH or tcp:HOST:PORT"},
-    [OPTION_HELP] = {"help", NULL, ANY_COMMAND, "show this help"},
+    [OPTION_FORMAT] = {"format", "FORMAT", DAEMON_COMMANDS & ~COMMAND_CHUNK,
+                       "table, csv or json (table)"},
+    [OPTION_CHUNK_FORMAT] = {"format", "FORMAT", COMMAND_CHUNK,
+                             "table, csv, json or npy (by the name of --output, or else table)"},
+    [OPTION_OUTPUT] = {"output", "FILE", COMMAND_CHUNK,
+                       "write the results there, if the whole run succeeds"},
+    [OPTION_PLOT] = {"plot", "FILE", COMMAND_CHUNK, "draw the chunks there, as SVG"},
+    [OPTION_CONNECT] = {"connect", "ADDRESS", DAEMON_COMMANDS, "unix:PATH or tcp:HOST:PORT"},
+    [OPTION_KEY_FILE] = {"key-file", "FILE", DAEMON_COMMANDS,
+                         "the daemon's key, for TCP ($GPUCHUNK_KEY_FILE)"},
+    [OPTION_TIMEOUT] = {"timeout", "TIME", DAEMON_COMMANDS,
+                        "give up on a daemon that is silent for this long (30s)"},
+    [OPTION_HELP] = {"help", NULL, DAEMON_COMMANDS | COMMAND_KEYGEN, "show this help"},
 };
 
-static const char *const format_names[] = {"table", "csv", "json", NULL};
+static const char *const format_names[] = {"table", "csv", "json", "npy", NULL};
 static const char *const delimiter_names[] = {"comma", "semicolon", "tab", "bar", "space", NULL};
 static const char *const decimal_names[] = {"point", "comma", NULL};
 const char *const transport_names[] = {"inline", "stream", "shared", "file", NULL};
@@ -111,6 +130,13 @@ static bool parse_share(const char *text, double *share) {
     char *end;
     *share = strtod(text, &end);
     return end != text && !*end && *share >= 0 && *share < 1;
+}
+
+static bool parse_timeout(const char *text, uint32_t *timeout_ms) {
+    uint64_t duration = 0;
+    bool is_valid = duration_parse(text, &duration) && duration > 0;
+    *timeout_ms = (uint32_t)min_u64(duration, UINT32_MAX);
+    return is_valid;
 }
 
 static bool parse_choice(const char *text, const char *const *names, unsigned *choice) {
@@ -190,10 +216,25 @@ static bool set_common(struct arguments *arguments, enum option_id id, const cha
         return duration_parse(text, &deadline_ms) && deadline_ms > 0 &&
                gpuchunk_options_set_deadline(arguments->options, deadline_ms) == 0;
     case OPTION_FORMAT:
-        return parse_choice(text, format_names, &arguments->format);
+    case OPTION_CHUNK_FORMAT:
+        arguments->has_format = true;
+        return parse_choice(text, format_names, &arguments->format) &&
+               (arguments->format != FORMAT_NPY || id == OPTION_CHUNK_FORMAT);
+    case OPTION_OUTPUT:
+        arguments->output = text;
+        return *text;
+    case OPTION_PLOT:
+        arguments->plot = text;
+        reading->is_plotted = true;
+        return *text;
     case OPTION_CONNECT:
-        arguments->address = text;
+        arguments->connection.address = text;
         return true;
+    case OPTION_KEY_FILE:
+        arguments->connection.key_file = text;
+        return true;
+    case OPTION_TIMEOUT:
+        return parse_timeout(text, &arguments->connection.timeout_ms);
     default:
         arguments->help = true;
         return true;
@@ -290,6 +331,24 @@ static int check_reading(const struct arguments *arguments) {
     return 0;
 }
 
+static int settle_output(struct arguments *arguments) {
+    const char *output = arguments->output;
+    if (!arguments->has_format)
+        arguments->format = HAS_SUFFIX(output, "csv")             ? FORMAT_CSV
+                            : HAS_SUFFIX(output, "json", "jsonl") ? FORMAT_JSON
+                            : HAS_SUFFIX(output, "npy")           ? FORMAT_NPY
+                                                                  : FORMAT_TABLE;
+    if (!arguments->has_format && HAS_SUFFIX(output, "svg", "npz", "tsv", "xlsx", "parquet", "gz"))
+        return complain(EXIT_USAGE,
+                        "--output writes a table, .csv, .json or .npy, and --plot draws");
+    bool has_many = arguments->files[0] && arguments->files[1];
+    if (arguments->format == FORMAT_NPY &&
+        (arguments->summary || arguments->dedup || arguments->reading.time || has_many))
+        return complain(EXIT_USAGE, "a .npy array lists one file's chunks: for --summary, --dedup, "
+                                    "--time or several files, use CSV or JSON");
+    return 0;
+}
+
 static int end_options(struct arguments *arguments) {
     struct error error;
     if (!recipe_check(&arguments->recipe, &error))
@@ -298,14 +357,16 @@ static int end_options(struct arguments *arguments) {
         return complain(EXIT_USAGE, "--dedup needs a digest");
     if (arguments->active && arguments->command == COMMAND_BENCH)
         return complain(EXIT_USAGE, "bench makes its own input, which has no active flags");
-    if (arguments->summary && !arguments->dedup)
+    if (arguments->summary && !arguments->dedup && !arguments->plot)
         (void)gpuchunk_options_set_cuts(arguments->options, GPUCHUNK_CUTS_COUNT);
-    return 0;
+    return settle_output(arguments);
 }
 
 int arguments_parse(struct arguments *arguments, int argc, char **argv) {
     arguments->transport = TRANSPORT_BEST;
     arguments->concurrency = 1;
+    arguments->reading.on_read = progress_follow;
+    arguments->connection.timeout_ms = DEFAULT_TIMEOUT_MS;
     arguments->graph =
         (struct graph){.vertex_bytes = 8, .edge_bytes = 4, .share = -1, .device = PLACE_AUTO};
     arguments->duration_ms = 3000;
@@ -325,9 +386,10 @@ int arguments_parse(struct arguments *arguments, int argc, char **argv) {
             return status;
     }
     arguments->files = argv + optind;
-    int file_limit = arguments->command == COMMAND_CHUNK && takes_bytes(arguments)
-                         ? argc
-                         : arguments->command & FILE_COMMANDS || arguments->reading.is_edges;
+    int file_limit =
+        arguments->command == COMMAND_CHUNK && takes_bytes(arguments)
+            ? argc
+            : arguments->command & (FILE_COMMANDS | COMMAND_KEYGEN) || arguments->reading.is_edges;
     if (argc - optind > file_limit)
         return complain(EXIT_USAGE, "unexpected argument '%s'", arguments->files[file_limit]);
     int status = arguments->help ? 0 : check_reading(arguments);
@@ -335,7 +397,7 @@ int arguments_parse(struct arguments *arguments, int argc, char **argv) {
 }
 
 static void print_option(const char *name, const char *value, const char *help) {
-    printf("  --%s %-*s %s", name, 18 - (int)strlen(name), value ? value : "", help);
+    printf("  --%s %-*s  %s", name, 17 - (int)strlen(name), value ? value : "", help);
 }
 
 static void print_param(const struct param *param) {

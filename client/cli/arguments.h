@@ -14,6 +14,8 @@ enum command {
     COMMAND_PLAN = 4,
     COMMAND_BENCH = 8,
     COMMAND_GRAPH = 16,
+    COMMAND_STATUS = 32,
+    COMMAND_KEYGEN = 64,
 };
 
 enum transport {
@@ -39,10 +41,11 @@ struct arguments {
     gpuchunk_options *options;   /* the method's; the caller frees them */
     struct recipe recipe;        /* the same, with the dtype of input that no file holds */
     char *const *files;          /* ends with NULL */
-    const char *address, *active;
+    gpuchunk_client_settings connection;
+    const char *active, *output, *plot;
     struct reading reading;
     enum format format;
-    bool summary, dedup, help;
+    bool has_format, summary, dedup, help;
 
     bool has_size;
     uint64_t size, concurrency, duration_ms;

@@ -130,13 +130,13 @@ static void print_figures(const struct bench *bench, enum transport transport) {
 
 static int measure(struct bench *bench, uint64_t size) {
     const struct arguments *arguments = bench->arguments;
-    if (gpuchunk_client_open(arguments->address, &bench->client) < 0)
-        return complain_of_library();
+    int status = connect_to_daemon(arguments, &bench->client);
+    if (status != 0)
+        return status;
     enum transport transport = arguments->transport;
     if (transport == TRANSPORT_BEST)
         transport = gpuchunk_client_is_local(bench->client) ? TRANSPORT_SHARED : TRANSPORT_INLINE;
-    int status =
-        workload_init(&bench->workload, bench->client, &arguments->recipe, transport, size);
+    status = workload_init(&bench->workload, bench->client, &arguments->recipe, transport, size);
     /* The first job may start a GPU and allocate its pools, so it is not counted. */
     if (status == 0)
         status = run_jobs(bench, 1, 0);

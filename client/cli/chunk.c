@@ -1,16 +1,21 @@
 /* gpuchunk METHOD: keeps jobs in flight, and prints their results in the order of the files. */
+#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "client/cli/batch.h"
 #include "client/cli/cli.h"
+#include "client/cli/delivery.h"
 #include "client/cli/feed.h"
 #include "client/cli/input/fields.h"
-#include "client/cli/listing.h"
+#include "client/cli/progress.h"
+#include "client/clock.h"
 
 enum {
     DEPTH = 8,
+    BUSY_PAUSE_MS = 50,
 };
 
 /* A job's results pile up until those before it are printed, so this much input may wait. */
@@ -23,6 +28,9 @@ struct task {
     uint64_t size;
     gpuchunk_job *job;
     struct error error;
+    bool has_results;
+    uint64_t covered;    /* the elements of the current channel that they cover */
+    uint64_t busy_since; /* when the daemon first turned it away, or 0 */
 };
 
 struct run {
@@ -36,7 +44,12 @@ struct run {
     uint64_t begun, ended;
     int status;
     bool is_stopped;
-    struct listing listing;
+    bool goes_singly; /* the daemon has been busy */
+    struct {
+        uint64_t files, bytes; /* of the tasks that have ended */
+        uint64_t total;        /* 0 if it is not known */
+    } tally;
+    struct delivery delivery;
 };
 
 static struct task *task_at(struct run *run, uint64_t number) {
@@ -55,8 +68,8 @@ static void fail_file(struct run *run, const char *path, const struct error *err
         return;
     }
     run->status = complain_of_file(path, error->message);
-    run->is_stopped =
-        error->code != ERROR_IO && error->code != ERROR_BAD_INPUT && error->code != ERROR_DEADLINE;
+    run->is_stopped = error->code != ERROR_IO && error->code != ERROR_BAD_INPUT &&
+                      error->code != ERROR_DEADLINE && error->code != ERROR_BUSY;
 }
 
 /* Memory that the daemon refuses to share can still be sent. */
@@ -68,27 +81,31 @@ static bool allocate_batches(struct run *run) {
     return run->batch_memory;
 }
 
+static void start_batch(struct run *run, struct task *task) {
+    const struct batch *batch = &task->batch;
+    gpuchunk_input input = {.source = run->shared ? GPUCHUNK_BUFFER : GPUCHUNK_MEMORY,
+                            .data = run->shared ? NULL : run->batch_memory,
+                            .buffer = run->shared,
+                            .offset = (uint64_t)(batch->bytes - run->batch_memory),
+                            .items = batch->count,
+                            .sizes = batch->sizes};
+    succeeds(gpuchunk_job_start(run->client, run->arguments->options, &input, NULL, &task->job),
+             &task->error);
+}
+
 static void begin_batch(struct run *run, struct task *task) {
     if (!run->batch_memory && !allocate_batches(run)) {
         stop(run, complain(EXIT_FAILURE, "out of memory"));
         return;
     }
     struct batch *batch = &task->batch;
-    uint64_t offset = (uint64_t)(task - run->tasks) * BATCH_CAPACITY;
-    batch->bytes = run->batch_memory + offset;
+    batch->bytes = run->batch_memory + (uint64_t)(task - run->tasks) * BATCH_CAPACITY;
     batch_fill(batch, &run->walk);
     if (batch->count == 0)
         return;
     run->begun++;
     task->size = batch->size;
-    gpuchunk_input input = {.source = run->shared ? GPUCHUNK_BUFFER : GPUCHUNK_MEMORY,
-                            .data = run->shared ? NULL : run->batch_memory,
-                            .buffer = run->shared,
-                            .offset = offset,
-                            .items = batch->count,
-                            .sizes = batch->sizes};
-    succeeds(gpuchunk_job_start(run->client, run->arguments->options, &input, NULL, &task->job),
-             &task->error);
+    start_batch(run, task);
 }
 
 static void begin_file(struct run *run, struct task *task) {
@@ -97,6 +114,7 @@ static void begin_file(struct run *run, struct task *task) {
     struct error error;
     task->feed.series = series_open(run->walk.path, &arguments->reading, &error);
     task->feed.flags = &run->flags;
+    task->feed.plot = run->delivery.plot;
     if (task->feed.series) {
         run->begun++;
         feed_start(&task->feed, run->client, arguments->options, &task->job, &task->error);
@@ -115,19 +133,24 @@ static void begin_task(struct run *run) {
 
 static void end_task(struct run *run) {
     struct task *task = task_at(run, run->ended++);
+    run->tally.files += task->feed.series ? 1 : task->batch.count;
+    run->tally.bytes += task->feed.series ? task->covered : task->size;
     gpuchunk_job_free(task->job);
     series_close(task->feed.series);
     batch_clear(&task->batch);
     task->job = NULL;
     task->feed = (struct feed){0};
     task->error.code = ERROR_NONE;
+    task->busy_since = task->covered = 0;
+    task->has_results = false;
 }
 
 static bool may_begin(struct run *run) {
     uint64_t backlog = min_u64(run->walk.size, BACKLOG_LIMIT + 1);
     for (uint64_t number = run->ended + 1; number < run->begun; number++)
         backlog += task_at(run, number)->size;
-    return run->walk.path && run->begun - run->ended < DEPTH && backlog <= BACKLOG_LIMIT;
+    return run->walk.path && !run->goes_singly && run->begun - run->ended < DEPTH &&
+           backlog <= BACKLOG_LIMIT;
 }
 
 static void print_batch(struct run *run, const struct task *task, const gpuchunk_result *result) {
@@ -138,7 +161,7 @@ static void print_batch(struct run *run, const struct task *task, const gpuchunk
         struct error error = task->error;
         if (failure)
             error_set(&error, error_from_name(failure->code), "%s", failure->message);
-        if (error.code || !listing_add(&run->listing, path, &portion, &error))
+        if (error.code || !delivery_add(&run->delivery, path, &portion, &error))
             fail_file(run, path, &error);
         portion.first += result ? result->counts[portion.row] : 0;
     }
@@ -147,6 +170,7 @@ static void print_batch(struct run *run, const struct task *task, const gpuchunk
 static void begin_next_channel(struct run *run, struct task *task) {
     gpuchunk_job_free(task->job);
     task->job = NULL;
+    task->covered = 0;
     if (series_next_channel(task->feed.series, &task->error))
         feed_start(&task->feed, run->client, run->arguments->options, &task->job, &task->error);
 }
@@ -159,6 +183,38 @@ static void name_channel(const struct series *series, struct error *error) {
                   excerpt_of(field_of(series_label(series))).text, cause.message);
 }
 
+/* The library sends a job again only for some seconds, and a stream not at all. */
+static bool may_try_again(const struct run *run, const struct task *task) {
+    const struct series *series = task->feed.series;
+    bool can_reread = !series || (series->source.is_regular && series->channel == 0 &&
+                                  strcmp(series->path, "-") != 0);
+    uint64_t patience = run->arguments->connection.timeout_ms * MILLISECOND;
+    return task->error.code == ERROR_BUSY && can_reread && !task->has_results &&
+           (!task->busy_since || clock_now() - task->busy_since < patience);
+}
+
+static void try_again(struct run *run, struct task *task) {
+    if (task->busy_since)
+        (void)poll(NULL, 0, BUSY_PAUSE_MS);
+    else
+        task->busy_since = clock_now();
+    run->goes_singly = true;
+    gpuchunk_job_free(task->job);
+    task->job = NULL;
+    task->error.code = ERROR_NONE;
+    if (!task->feed.series) {
+        start_batch(run, task);
+        return;
+    }
+    struct series *fresh =
+        series_open(task->feed.series->path, &run->arguments->reading, &task->error);
+    if (!fresh)
+        return;
+    series_close(task->feed.series);
+    task->feed.series = fresh;
+    feed_start(&task->feed, run->client, run->arguments->options, &task->job, &task->error);
+}
+
 static void print_first_task(struct run *run) {
     struct task *task = task_at(run, run->ended);
     struct series *series = task->feed.series;
@@ -166,12 +222,16 @@ static void print_first_task(struct run *run) {
     if (!task->error.code && !succeeds(gpuchunk_job_take(task->job, &result), &task->error) &&
         series)
         name_channel(series, &task->error);
+    if (may_try_again(run, task))
+        return;
+    task->has_results = true;
+    task->covered += result ? result->length : 0;
     if (!series) {
         print_batch(run, task, result);
     } else if (!result ||
-               !listing_add(&run->listing, series->path,
-                            &(struct portion){.result = result, .series = series}, &task->error)) {
-        listing_abort(&run->listing);
+               !delivery_add(&run->delivery, series->path,
+                             &(struct portion){.result = result, .series = series}, &task->error)) {
+        listing_abort(&run->delivery.listing);
         fail_file(run, series->path, &task->error);
     }
     if (ferror(stdout))
@@ -201,11 +261,11 @@ static void await(struct run *run, struct task *hungry) {
     if (watched[1].fd < 0) {
         stop(run, complain_of_library());
     } else if (poll(watched, COUNT_OF(watched), 0) == 0) {
-        listing_flush(&run->listing, hungry != NULL);
+        listing_flush(&run->delivery.listing, hungry != NULL);
         if (ferror(stdout))
             stop(run, complain_of_output());
         else
-            (void)poll(watched, COUNT_OF(watched), -1);
+            (void)poll(watched, COUNT_OF(watched), progress_patience());
     }
     if (hungry && watched[0].revents)
         feed_more(&hungry->feed, hungry->job, &hungry->error);
@@ -213,22 +273,92 @@ static void await(struct run *run, struct task *hungry) {
         (void)gpuchunk_client_next(run->client, 0, &(gpuchunk_job *){NULL});
 }
 
+/* The one task, if any, that has input left to send. */
+static struct task *find_open_task(struct run *run) {
+    for (uint64_t number = run->ended; number < run->begun; number++) {
+        struct task *task = task_at(run, number);
+        if (task->feed.is_open && !task->error.code)
+            return task;
+    }
+    return NULL;
+}
+
+static bool has_jobs_in_flight(struct run *run) {
+    for (uint64_t number = run->ended; number < run->begun; number++) {
+        const struct task *task = task_at(run, number);
+        if (!task->error.code && (task->feed.is_open || !is_in_state(task, GPUCHUNK_DONE)))
+            return true;
+    }
+    return false;
+}
+
 static void step(struct run *run) {
     if (run->begun == run->ended) {
         begin_task(run);
         return;
     }
-    const struct task *first = task_at(run, run->ended);
-    struct task *last = task_at(run, run->begun - 1);
-    if (first->error.code ||
-        is_in_state(first, first->feed.series ? GPUCHUNK_READY : GPUCHUNK_DONE))
+    struct task *first = task_at(run, run->ended);
+    struct task *open = find_open_task(run);
+    /* It may be this run's other jobs that keep the daemon busy. */
+    bool is_put_off = may_try_again(run, first);
+    if (is_put_off && !has_jobs_in_flight(run))
+        try_again(run, first);
+    else if (!is_put_off &&
+             (first->error.code ||
+              is_in_state(first, first->feed.series ? GPUCHUNK_READY : GPUCHUNK_DONE)))
         print_first_task(run);
-    else if (last->feed.is_open && !last->error.code)
-        await(run, is_in_state(last, GPUCHUNK_SENT) ? last : NULL);
-    else if (may_begin(run))
+    else if (open)
+        await(run, is_in_state(open, GPUCHUNK_SENT) ? open : NULL);
+    else if (!is_put_off && may_begin(run))
         begin_task(run);
     else
         await(run, NULL);
+}
+
+static void show_progress(const struct run *run, const struct task *first) {
+    const struct series *series = first->feed.series;
+    char note[sizeof "column 18446744073709551615 of 18446744073709551615"] = "";
+    if (series && isatty(series->source.fd))
+        return;
+    if (!run->walk.is_only || !series) {
+        (void)sprintf(note, "file %" PRIu64, run->tally.files + 1);
+        progress_show(run->tally.bytes + first->covered, run->tally.total, note);
+        return;
+    }
+    if (series->channel_count > 1)
+        (void)sprintf(note, "column %zu of %zu", series->channel + 1, series->channel_count);
+    /* Only reading tells how far into text a job is. */
+    uint64_t width = dtype_size(series->dtype);
+    if (series->has_size)
+        progress_show(first->covered * width, series->size, note);
+    else if (series->channel > 0)
+        progress_show(first->covered * width, series->channels[series->channel].count * width,
+                      note);
+    else
+        progress_show(series->source.position, series->source.file_size, note);
+}
+
+static int run_jobs(struct run *run) {
+    const struct arguments *arguments = run->arguments;
+    if (arguments->active && !flags_load(&run->flags, arguments, run->client))
+        return EXIT_FAILURE;
+    bool takes_many = arguments->method->input == INPUT_BYTES && arguments->format != FORMAT_NPY;
+    walk_begin(&run->walk, arguments->files, takes_many, &run->delivery.outputs);
+    if (!run->walk.is_only && progress_patience() >= 0)
+        run->tally.total = walk_total_size(arguments->files);
+    while (!run->is_stopped && (run->walk.path || run->ended < run->begun)) {
+        step(run);
+        if (run->ended < run->begun && progress_is_due())
+            show_progress(run, task_at(run, run->ended));
+    }
+    while (run->ended < run->begun)
+        end_task(run);
+    walk_done(&run->walk);
+    flags_free(&run->flags);
+    if (!run->shared)
+        free(run->batch_memory);
+    gpuchunk_buffer_free(run->shared);
+    return run->status == EXIT_SUCCESS && run->walk.has_failed ? EXIT_FAILURE : run->status;
 }
 
 int command_chunk(const struct arguments *arguments) {
@@ -237,26 +367,12 @@ int command_chunk(const struct arguments *arguments) {
                         arguments->method->name);
     static struct run run; /* too large for the stack */
     run.arguments = arguments;
-    if (gpuchunk_client_open(arguments->address, &run.client) < 0)
-        return complain_of_library();
-    if (arguments->active && !flags_load(&run.flags, arguments, run.client)) {
-        gpuchunk_client_close(run.client);
-        return EXIT_FAILURE;
-    }
-    listing_begin(&run.listing, arguments);
-    walk_begin(&run.walk, arguments->files, arguments->method->input == INPUT_BYTES);
-    while (!run.is_stopped && (run.walk.path || run.ended < run.begun))
-        step(&run);
-    int status = run.status == EXIT_SUCCESS && run.walk.has_failed ? EXIT_FAILURE : run.status;
-    listing_end(&run.listing, run.is_stopped, status != EXIT_SUCCESS);
-
-    while (run.ended < run.begun)
-        end_task(&run);
-    walk_done(&run.walk);
-    flags_free(&run.flags);
-    if (!run.shared)
-        free(run.batch_memory);
-    gpuchunk_buffer_free(run.shared);
+    int status = delivery_begin(&run.delivery, arguments);
+    if (status == 0)
+        status = connect_to_daemon(arguments, &run.client);
+    if (status == 0)
+        status = run_jobs(&run);
+    status = delivery_end(&run.delivery, status, run.is_stopped);
     gpuchunk_client_close(run.client);
     return status;
 }

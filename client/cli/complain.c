@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "client/cli/cli.h"
+#include "client/cli/progress.h"
 #include "client/cli/quote.h"
 
 int complain(int status, const char *format, ...) {
+    progress_erase();
     va_list values;
     va_start(values, format);
     (void)fputs("gpuchunk: ", stderr);
@@ -32,6 +34,12 @@ int complain_of_file(const char *path, const char *problem) {
 
 int complain_of_output(void) {
     return complain(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
+}
+
+int complain_of_writing(const char *path) {
+    const char *cause = strerror(errno);
+    char quoted[QUOTED_ROOM];
+    return complain(EXIT_FAILURE, "cannot write %s: %s", quote(quoted, FORMAT_TABLE, path), cause);
 }
 
 bool succeeds(int status, struct error *error) {

@@ -5,9 +5,8 @@
 int command_devices(const struct arguments *arguments) {
     gpuchunk_client *client = NULL;
     gpuchunk_device *devices = NULL;
-    int status = 0;
-    if (gpuchunk_client_open(arguments->address, &client) < 0 ||
-        gpuchunk_devices_get(client, &devices) < 0)
+    int status = connect_to_daemon(arguments, &client);
+    if (status == 0 && gpuchunk_devices_get(client, &devices) < 0)
         status = complain_of_library();
     for (const gpuchunk_device *device = devices; device; device = device->next) {
         const struct cell cells[] = {

@@ -3,12 +3,14 @@
 
 #include "client/cli/flags.h"
 #include "client/cli/input/series.h"
+#include "client/cli/plot/plot.h"
 #include "client/gpuchunk.h"
 
 struct feed {
     const struct flags *flags;
     struct series *series;
-    bool is_open; /* there is more to send */
+    struct plot *plot; /* sees what is read, if there is one */
+    bool is_open;      /* there is more to send */
 };
 
 /* Each fails with the cause, whether it lies in the series or in the library. `job` is the caller's

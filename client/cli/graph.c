@@ -5,6 +5,7 @@
 
 #include "client/cli/cli.h"
 #include "client/cli/input/series.h"
+#include "client/cli/progress.h"
 #include "protocol/placement.h"
 #include "protocol/util.h"
 
@@ -80,6 +81,7 @@ static const gpuchunk_device *choose_gpu(const gpuchunk_device *device, int plac
 static int measure_graph(const struct arguments *arguments, struct graph *graph) {
     struct error error;
     struct series *series = series_open(arguments->files[0], &arguments->reading, &error);
+    progress_erase();
     if (!series)
         return complain_of_file(arguments->files[0], error.message);
     graph->vertices = series->graph.vertices;
@@ -101,11 +103,10 @@ int command_graph(const struct arguments *arguments) {
         return print_plan(arguments, &graph, "", graph.free);
     gpuchunk_client *client = NULL;
     gpuchunk_device *devices = NULL;
-    int status;
-    if (gpuchunk_client_open(arguments->address, &client) < 0 ||
-        gpuchunk_devices_get(client, &devices) < 0) {
+    int status = connect_to_daemon(arguments, &client);
+    if (status == 0 && gpuchunk_devices_get(client, &devices) < 0) {
         status = complain_of_library();
-    } else {
+    } else if (status == 0) {
         const gpuchunk_device *gpu = choose_gpu(devices, arguments->graph.device);
         status = gpu ? print_plan(arguments, &graph, gpu->device, gpu->free_memory)
                      : complain(EXIT_FAILURE, "there is no such valid GPU ('gpuchunk devices' says "

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/cli/decimal.h"
+#include "client/cli/progress.h"
 
 void listing_begin(struct listing *listing, const struct arguments *arguments) {
     listing->arguments = arguments;
@@ -23,6 +24,8 @@ void listing_begin(struct listing *listing, const struct arguments *arguments) {
 }
 
 static void write_out(struct listing *listing) {
+    if (listing->used > 0)
+        progress_make_way(listing->text[listing->used - 1] == '\n');
     (void)fwrite(listing->text, 1, listing->used, stdout);
     listing->used = 0;
     listing->file.has_shown = true;
@@ -118,20 +121,14 @@ static void close_rows(struct listing *listing, bool is_whole) {
 }
 
 static void print_sentence(const struct listing *listing, const char *device) {
-    static const char *const units[] = {
-        [INPUT_NUMBERS] = "sample", [INPUT_INTEGERS] = "item", [INPUT_BYTES] = "byte"};
     const struct method *method = listing->arguments->method;
     if (listing->name_key)
         printf("%s: ", listing->name);
     uint64_t length = listing->file.length;
-    const char *unit = listing->file.counts_rows ? "row" : units[method->input];
-    const char *plural = length == 1 ? "" : "s";
-    if (listing->arguments->reading.is_edges) {
-        unit = length == 1 ? "vertex" : "vertices";
-        plural = "";
-    }
-    printf("%" PRIu64 " chunk%s in %" PRIu64 " %s%s, by %s on %s", listing->file.count,
-           listing->file.count == 1 ? "" : "s", length, unit, plural, method->name, device);
+    printf("%" PRIu64 " chunk%s in %" PRIu64 " %s, by %s on %s", listing->file.count,
+           listing->file.count == 1 ? "" : "s", length,
+           unit_name(&listing->arguments->reading, listing->file.counts_rows, length), method->name,
+           device);
     for (size_t i = 0; i < listing->columns.count; i++)
         if (listing->columns.each[i].is_per_item)
             printf(", %s %s", listing->columns.each[i].name, listing->item_entries[i]);
@@ -175,6 +172,8 @@ static void begin_file(struct listing *listing, const char *path, const struct s
 static void end_file(struct listing *listing, const char *path, const char *device) {
     if (listing->has_rows)
         close_rows(listing, true);
+    if (!listing->dedup.summary || !listing->arguments->dedup)
+        progress_make_way(true);
     if (listing->arguments->dedup)
         dedup_end_file(&listing->dedup, path);
     else
@@ -220,6 +219,7 @@ void listing_flush(struct listing *listing, bool is_live) {
 static void mark_incomplete(struct listing *listing) {
     enum format format = listing->arguments->format;
     close_rows(listing, false);
+    progress_make_way(format != FORMAT_JSON || listing->name_key);
     if (format != FORMAT_JSON)
         printf(format == FORMAT_CSV ? "incomplete,incomplete" : "incomplete");
     if (format != FORMAT_JSON || listing->name_key)

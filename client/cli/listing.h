@@ -4,16 +4,9 @@
 
 #include "client/cli/arguments.h"
 #include "client/cli/dedup.h"
-#include "client/cli/input/series.h"
+#include "client/cli/portion.h"
 #include "client/cli/quote.h"
 #include "client/cli/row.h"
-
-/* A file's share of a result: one of its items, if it has any. */
-struct portion {
-    const gpuchunk_result *result;
-    uint64_t row, first;   /* the item, and its first chunk */
-    struct series *series; /* NULL in a batch */
-};
 
 struct listing {
     const struct arguments *arguments;

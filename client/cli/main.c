@@ -1,9 +1,13 @@
 /* gpuchunk: picks the command, and explains them all. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "client/cli/cli.h"
+#include "client/cli/interrupt.h"
+#include "client/cli/progress.h"
 #include "protocol/util.h"
 
 struct command_entry {
@@ -11,7 +15,7 @@ struct command_entry {
     enum command command;
     int (*run)(const struct arguments *arguments);
     const char *usage, *help;
-    const char *examples[4]; /* what follows the command and the method */
+    const char *examples[5]; /* what follows the command and the method */
 };
 
 /* The command that a method's name stands for, by its kind of input. */
@@ -23,7 +27,8 @@ static const struct command_entry chunk_commands[] = {
          "[OPTION]... FILE",
          "FILE is CSV or other text, a .npy array, or raw with --dtype; - is standard input",
          {"readings.txt", "--format csv --stats signal.npy", "--dtype f32 --summary huge.raw",
-          "--column flow,level --time date log.csv"}},
+          "--column flow,level --time date --plot cuts.svg log.csv",
+          "--output chunks.npy signal.npy"}},
     [INPUT_INTEGERS] =
         {NULL,
          COMMAND_CHUNK,
@@ -31,15 +36,16 @@ static const struct command_entry chunk_commands[] = {
          "[OPTION]... FILE",
          "FILE is CSV or other text, a .npy array, or raw with --dtype; - is standard input",
          {"--budget 4096 token-counts.txt", "--budget 1G --offsets row-pointer.npy",
-          "--budget 1M --edges --undirected roads.txt"}},
+          "--budget 1M --edges --undirected roads.txt",
+          "--budget 4096 --output parts.csv --plot parts.svg sizes.npy"}},
     [INPUT_BYTES] =
         {NULL,
          COMMAND_CHUNK,
          command_chunk,
          "[OPTION]... FILE...",
          "FILE is any file, or a directory for all the files under it; - is standard input",
-         {"--format csv disk.img", "--summary --format json models/",
-          "--dedup backup-1/ backup-2/"}},
+         {"--format csv disk.img", "--summary --format json models/", "--dedup backup-1/ backup-2/",
+          "--summary --plot sizes.svg disk.img"}},
 };
 
 static const struct command_entry commands[] = {
@@ -49,6 +55,18 @@ static const struct command_entry commands[] = {
      "[OPTION]...",
      "list the daemon's devices, and why any is not valid",
      {"--format json"}},
+    {"status",
+     COMMAND_STATUS,
+     command_status,
+     "[OPTION]...",
+     "show the running daemon's health and counts; fail unless it is serving",
+     {"--format json", "--connect tcp:gpu-host:7040 --key-file key --timeout 2s"}},
+    {"keygen",
+     COMMAND_KEYGEN,
+     command_keygen,
+     "FILE",
+     "write a new key, for a daemon and its clients over TCP to share",
+     {"/etc/gpuchunk/key"}},
     {"plan",
      COMMAND_PLAN,
      command_plan,
@@ -70,7 +88,7 @@ static const struct command_entry commands[] = {
 };
 
 static bool has_method(const struct command_entry *entry) {
-    return !(entry->command & (COMMAND_DEVICES | COMMAND_GRAPH));
+    return entry->command & (COMMAND_CHUNK | COMMAND_PLAN | COMMAND_BENCH);
 }
 
 static void print_words(const struct command_entry *entry, const struct method *method,
@@ -83,29 +101,25 @@ static void print_words(const struct command_entry *entry, const struct method *
     puts(rest);
 }
 
-static void print_examples(const struct command_entry *entry, const struct method *method) {
-    for (size_t i = 0; i < COUNT_OF(entry->examples) && entry->examples[i]; i++) {
-        printf("  ");
-        print_words(entry, method, entry->examples[i]);
-    }
+static void print_example(const struct command_entry *entry, const struct method *method,
+                          size_t number) {
+    printf("  ");
+    print_words(entry, method, entry->examples[number]);
 }
 
 static void print_overview(void) {
     puts("Usage: gpuchunk COMMAND [OPTION]... [FILE]...\n"
          "Cuts sequences into chunks, on a GPU where there is one.\n\nMethods:");
     for (size_t i = 0; i < METHOD_COUNT; i++)
-        printf("  %-10s %s\n", methods[i].name, methods[i].help);
+        printf("  %-10s  %s\n", methods[i].name, methods[i].help);
     puts("\nOther commands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        printf("  %-10s %s\n", commands[i].name, commands[i].help);
+        printf("  %-10s  %s\n", commands[i].name, commands[i].help);
     puts("\nExamples:");
-    for (size_t i = 0; i < METHOD_COUNT; i++) {
-        const struct command_entry *entry = &chunk_commands[methods[i].input];
-        printf("  ");
-        print_words(entry, &methods[i], entry->examples[0]);
-    }
+    for (size_t i = 0; i < METHOD_COUNT; i++)
+        print_example(&chunk_commands[methods[i].input], &methods[i], 0);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        print_examples(&commands[i], &methods[0]);
+        print_example(&commands[i], &methods[0], 0);
     puts("\n'gpuchunk COMMAND --help' lists a command's options; --version shows the version.\n"
          "The daemon is the one at --connect, $GPUCHUNK_ADDRESS or the default socket. With none,\n"
          "a private one is started.");
@@ -120,7 +134,8 @@ static void print_help(const struct command_entry *entry, const struct arguments
         printf("\n  %s\n  %s\n\nOptions:\n", arguments->method->help, entry->help);
     arguments_print_help(arguments);
     puts("\nExamples:");
-    print_examples(entry, arguments->method);
+    for (size_t i = 0; i < COUNT_OF(entry->examples) && entry->examples[i]; i++)
+        print_example(entry, arguments->method, i);
 }
 
 static const struct method *find_method(const char *name) {
@@ -158,7 +173,17 @@ static int run(int argc, char **argv) {
     return status;
 }
 
+/* A socket or a draft must not get the number of a stream that is closed. Using one still fails. */
+static void occupy_standard_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv) {
+    occupy_standard_streams();
+    interrupt_catch();
+    progress_begin();
     int status = 0;
     if (argc < 2)
         status = complain(EXIT_USAGE, "a command is needed");

@@ -3,6 +3,7 @@
 
 #include "client/cli/cli.h"
 #include "client/cli/input/series.h"
+#include "client/cli/progress.h"
 #include "protocol/util.h"
 
 /* Text and pipes tell their size only by being read. */
@@ -12,18 +13,19 @@ static bool measure(struct series *series, struct error *error) {
         if (!series_read(series, &block, error))
             return false;
         series->size += block.size;
+        progress_follow(&series->source);
     }
+    progress_erase();
     return true;
 }
 
 static int print_plan(const struct arguments *arguments, const char *dtype, uint64_t size) {
     gpuchunk_client *client = NULL;
     gpuchunk_plan *plan = NULL;
-    int status = 0;
-    if (gpuchunk_client_open(arguments->address, &client) < 0 ||
-        gpuchunk_plan_get(client, arguments->options, dtype, size, &plan) < 0) {
+    int status = connect_to_daemon(arguments, &client);
+    if (status == 0 && gpuchunk_plan_get(client, arguments->options, dtype, size, &plan) < 0) {
         status = complain_of_library();
-    } else {
+    } else if (status == 0) {
         const struct cell cells[] = {
             {"method", CELL_TEXT, .text = arguments->method->name},
             {"dtype", CELL_TEXT, .text = dtype},

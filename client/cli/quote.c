@@ -32,7 +32,8 @@ static char *put_character(char *at, enum format format, const uint8_t *bytes, s
     if (code == '\\' || (code == '"' && format == FORMAT_JSON))
         *at++ = '\\';
     bool is_stray = code >> 8 == STRAY_BYTES >> 8;
-    if (!is_stray && code >= ' ' && (code < 0x7f || code >= 0xa0))
+    bool is_reserved = code == 0xfffe || code == 0xffff; /* XML forbids them */
+    if (!is_stray && !is_reserved && code >= ' ' && (code < 0x7f || code >= 0xa0))
         return mempcpy(at, bytes, size);
     if (format == FORMAT_JSON)
         return at + sprintf(at, "\\u%04x", code);

@@ -6,13 +6,15 @@
 #include "client/cli/quote.h"
 #include "protocol/util.h"
 
-static void print_bytes(uint64_t bytes) {
+struct spelled_bytes spell_bytes(uint64_t bytes) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
     double amount = (double)bytes;
     size_t unit = 0;
     for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
         amount /= 1024;
-    printf("%.4g %s", amount, units[unit]);
+    struct spelled_bytes spelled;
+    (void)snprintf(spelled.text, sizeof spelled.text, "%.4g %s", amount, units[unit]);
+    return spelled;
 }
 
 static void print_value(enum format format, const struct cell *cell) {
@@ -26,7 +28,7 @@ static void print_value(enum format format, const struct cell *cell) {
     else if (cell->kind == CELL_REAL)
         printf(cell->real < 1 ? "%.3g" : "%.2f", cell->real);
     else if (cell->kind == CELL_BYTES && format == FORMAT_TABLE)
-        print_bytes(cell->count);
+        (void)fputs(spell_bytes(cell->count).text, stdout);
     else
         printf("%" PRIu64, cell->count);
 }

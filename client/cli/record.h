@@ -9,6 +9,7 @@ enum format {
     FORMAT_TABLE,
     FORMAT_CSV,
     FORMAT_JSON,
+    FORMAT_NPY, /* only for chunks */
 };
 
 enum cell_kind {
@@ -16,6 +17,7 @@ enum cell_kind {
     CELL_SPELLED, /* text that is in the format already */
     CELL_FLAG,
     CELL_COUNT,
+    CELL_TALLY, /* a count that tables show even when it is 0 */
     CELL_BYTES, /* a count that tables show with a unit */
     CELL_REAL,
 };
@@ -29,6 +31,13 @@ struct cell {
         double real;
     };
 };
+
+struct spelled_bytes {
+    char text[sizeof "1.845e+07 bytes"];
+};
+
+/* With a unit, to four digits. */
+struct spelled_bytes spell_bytes(uint64_t bytes);
 
 /* A record is a line of JSON, a row of CSV, or a block of lines that leaves out what is empty or 0.
  */

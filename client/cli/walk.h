@@ -6,11 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "client/cli/outputs.h"
+
 #define UNKNOWN_SIZE UINT64_MAX
 
 struct walk {
     char *const *paths; /* those not yet begun; ends with NULL */
     bool enters_directories;
+    const struct outputs *outputs;
     FTS *tree;
     bool has_failed; /* something could not be read, and was reported */
 
@@ -20,7 +23,10 @@ struct walk {
     bool is_only;  /* nothing else was named */
 };
 
-void walk_begin(struct walk *walk, char *const *paths, bool enters_directories);
+void walk_begin(struct walk *walk, char *const *paths, bool enters_directories,
+                const struct outputs *outputs);
+/* Of all the files, or 0 unless each is a regular one that is named. */
+uint64_t walk_total_size(char *const *paths);
 void walk_step(struct walk *walk);
 /* Reports an errno value. */
 void walk_fail(struct walk *walk, const char *path, int number);

@@ -15,9 +15,9 @@ class Command:
         self.tcp = tcp
         self.env = {**os.environ, "GPUCHUNK_ADDRESS": local}
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, wrapper=(), **options):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        words = ["gpuchunk", *map(str, arguments)]
+        words = [*wrapper, "gpuchunk", *map(str, arguments)]
         return subprocess.Popen(words, **{"env": self.env, **pipes, **options})
 
     def run(self, *arguments, data=b"", status=0, **options):

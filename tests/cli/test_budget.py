@@ -60,3 +60,9 @@ def test_plan_graph_refusals(gpuchunk):
     assert "--free" in gpuchunk.refusal(*graph, "--device", 31)
     assert "--share" in gpuchunk.refusal(*graph, "--share", 1, status=2)
     assert "--vertices" in gpuchunk.refusal("plan", "graph", status=2)
+
+
+def test_numpy_text_holds_whole_numbers(gpuchunk, tmp_path):
+    np.savetxt(tmp_path / "a.txt", [1, 2, 0, 123456789012])
+    result = gpuchunk.json("budget", "--budget", 3, "--oversize", "alone", tmp_path / "a.txt")
+    assert [chunk["weight"] for chunk in result["chunks"]] == [3, 123456789012]

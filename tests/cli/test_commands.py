@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 
 import numpy as np
@@ -25,10 +24,14 @@ import pytest
         ("window --threshold nan -", "strictly between 0 and 1"),
         ("window --min 9 --max 8 -", "must not exceed"),
         ("window --dtype float -", "f32 f64"),
-        ("window --format xml -", "table, csv or json"),
+        ("window --format xml -", "table, csv, json or npy"),
         ("window --device tpu -", "'tpu'"),
         ("window --deadline soon -", "'soon'"),
         ("window --connect nowhere -", "unix:PATH"),
+        ("devices --timeout 0", "'0'"),
+        ("devices --timeout 5ms", "at least 100 ms"),
+        ("keygen", "a new file"),
+        ("keygen a b", "unexpected argument 'b'"),
         ("devices --summary", "unknown option"),
         ("plan window", "a file or --size"),
         ("plan window --size -1", "'-1'"),
@@ -47,9 +50,9 @@ def test_wrong_command_lines(gpuchunk, line, words):
 def test_help_and_version(gpuchunk):
     assert re.fullmatch(r"gpuchunk \d+\.\d+\.\d+\n", gpuchunk.run("--version")[0])
     overview = gpuchunk.run("--help")[0]
-    for command in ["window", "devices", "plan", "bench"]:
-        assert f"\n  {command} " in overview
-        assert f"Examples:\n  gpuchunk {command}" in gpuchunk.run(command, "--help")[0]
+    for command in ["window", "devices", "status", "keygen", "plan", "plan graph", "bench"]:
+        assert f"\n  {command}  " in overview
+        assert f"Examples:\n  gpuchunk {command}" in gpuchunk.run(*command.split(), "--help")[0]
     assert re.search(r"--threshold X .*\(0\.1\)", gpuchunk.run("window", "-h")[0])
 
 
@@ -58,12 +61,6 @@ def test_failed_jobs(gpuchunk, tmp_path):
     assert absent in gpuchunk.refusal("window", "--connect", absent, "-")
     refusal = gpuchunk.refusal("window", "--device", 999, "--format", "csv", "-", data=b"1\n")
     assert "no gpu" in refusal.lower()
-
-
-@pytest.mark.skipif(os.path.exists("/run/gpuchunk/gpuchunk.sock"), reason="the host has a daemon")
-def test_a_private_daemon(gpuchunk, tmp_path):
-    env = {**gpuchunk.env, "GPUCHUNK_ADDRESS": "", "XDG_RUNTIME_DIR": str(tmp_path)}
-    assert gpuchunk.ends("--max", 2, "-", data=b"1\n2\n3\n", env=env) == [2, 3]
 
 
 def test_devices(gpuchunk):

@@ -125,6 +125,8 @@ bool edges_begin(struct series *series, struct error *error) {
     bool ok = list.splitter || FAIL_NO_MEMORY(error);
     struct scan scan = scan_of(source, 1);
     while (ok && (ok = read_lines(series, &list, &scan, error)) && !source->at_end) {
+        if (series->reading.on_read)
+            series->reading.on_read(source);
         ok = source_fill(source, error);
         scan = scan_of(source, scan.line);
     }

@@ -8,33 +8,47 @@ bool places_are_plain(const struct series *series) {
     return !series->reading.time && !series->reading.is_edges && places_skipped(series) == 0;
 }
 
-static uint64_t find_row(struct series *series, uint64_t reading) {
+uint64_t places_row(struct series *series, struct row_cursor *cursor, uint64_t reading) {
+    if (!series->table)
+        return reading;
     const struct channel *channel = &series->channels[series->channel];
-    struct place_cursor *cursor = &series->places.cursor;
     if (reading >= channel->count)
         return series->places.rows;
     for (;; cursor->has_next_gap = false) {
         if (!cursor->has_next_gap)
-            cursor->has_next_gap = tape_read(&series->spool, &channel->gaps, &cursor->gaps,
-                                             &cursor->next_gap, sizeof cursor->next_gap, true) > 0;
+            cursor->has_next_gap =
+                tape_read(&series->spool, &channel->gaps, &cursor->gaps, &cursor->next_gap,
+                          sizeof cursor->next_gap, !series->reading.is_plotted) > 0;
         if (!cursor->has_next_gap || cursor->next_gap.reading > reading)
             return cursor->gap.row + (reading - cursor->gap.reading);
         cursor->gap = cursor->next_gap;
     }
 }
 
-/* Leaves the time of that reading in the place's `end_time`. */
-static void find_time(struct series *series, uint64_t reading) {
-    struct places *places = &series->places;
-    bool erases = !series_has_next_channel(series);
-    char *text = places->cursor.place.end_time;
-    for (uint64_t row = find_row(series, reading); places->cursor.time_rows <= row;
-         places->cursor.time_rows++) {
+uint64_t places_run(const struct row_cursor *cursor, uint64_t reading) {
+    return cursor->has_next_gap ? cursor->next_gap.reading - reading : UINT64_MAX;
+}
+
+void places_time(struct series *series, struct time_cursor *cursor, uint64_t row,
+                 char text[TIME_LIMIT + 1]) {
+    const struct tape *tape = &series->places.times;
+    bool erases = !series_has_next_channel(series) && !series->reading.is_plotted;
+    for (; cursor->rows <= row; cursor->rows++) {
         uint8_t size = 0;
-        tape_read(&series->spool, &places->times, &places->cursor.times, &size, 1, erases);
-        tape_read(&series->spool, &places->times, &places->cursor.times, text, size, erases);
+        tape_read(&series->spool, tape, &cursor->times, &size, 1, erases);
+        tape_read(&series->spool, tape, &cursor->times, text, size, erases);
         text[size] = '\0';
     }
+}
+
+static uint64_t find_row(struct series *series, uint64_t reading) {
+    return places_row(series, &series->places.cursor.rows, reading);
+}
+
+/* Leaves the time of that reading in the place's `end_time`. */
+static void find_time(struct series *series, uint64_t reading) {
+    struct place_cursor *cursor = &series->places.cursor;
+    places_time(series, &cursor->times, find_row(series, reading), cursor->place.end_time);
 }
 
 const struct place *places_find(struct series *series, uint64_t start, uint64_t end) {
@@ -57,7 +71,7 @@ const struct place *places_find(struct series *series, uint64_t start, uint64_t 
 }
 
 void places_rewind(struct places *places) {
-    tape_reader_done(&places->cursor.gaps);
-    tape_reader_done(&places->cursor.times);
+    tape_reader_done(&places->cursor.rows.gaps);
+    tape_reader_done(&places->cursor.times.times);
     memset(&places->cursor, 0, sizeof places->cursor);
 }

@@ -21,11 +21,21 @@ struct place {
     char start_time[TIME_LIMIT + 1], end_time[TIME_LIMIT + 1]; /* of the first and last reading */
 };
 
-struct place_cursor {
-    struct tape_reader gaps, times;
+/* Cursors start out zeroed, and go only forward. */
+struct row_cursor {
+    struct tape_reader gaps;
     struct gap gap, next_gap;
     bool has_next_gap;
-    uint64_t time_rows;
+};
+
+struct time_cursor {
+    struct tape_reader times;
+    uint64_t rows;
+};
+
+struct place_cursor {
+    struct row_cursor rows;
+    struct time_cursor times;
     struct place place;
 };
 
@@ -43,3 +53,11 @@ uint64_t places_skipped(const struct series *series);
  * order. A failure shows in the series' spool. */
 const struct place *places_find(struct series *series, uint64_t start, uint64_t end);
 void places_rewind(struct places *places);
+
+/* A cursor other than that of places_find needs the reading to be `is_plotted`. */
+uint64_t places_row(struct series *series, struct row_cursor *cursor, uint64_t reading);
+/* How many readings lie in consecutive rows, from the one that the cursor has just found. */
+uint64_t places_run(const struct row_cursor *cursor, uint64_t reading);
+/* Leaves `text` as it is if the cursor has just been asked for the same row. */
+void places_time(struct series *series, struct time_cursor *cursor, uint64_t row,
+                 char text[TIME_LIMIT + 1]);
