@@ -116,7 +116,7 @@ static void act(struct cast *cast, enum action action, uint8_t argument, const u
         send_frame(cast, bytes, size, argument);
         break;
     case PAYLOAD:
-        set_payload(cast, bytes, size, argument % 16);
+        set_payload(cast, bytes, size, argument % 32);
         break;
     case RAW:
         client_send(client, bytes, size, argument);

@@ -101,8 +101,13 @@ def mishaps():
     yield step(Action.DESCRIPTOR) * 6 + stream
     yield step(Action.RAW, 1, b"\x09\0\0\0\0\0\0\0\x81") + step(Action.AGE)
     yield step(Action.SWITCH, REMOTE) + HELLO + stream + attach(2) + stream
-    dense = send("run", b"\0\x09", 15, id=1, params={"window": 2, "stats": True}, **window)
-    yield step(Action.DEAFEN) + dense + SETTLE * 2 + send("status", id=2) + step(Action.DEAFEN)
+    yield send("run", DATA, 12, id=1, deadline_ms=1, params={"stats": True}, **window)
+    # The failures of so many items are more than the daemon queues for a client.
+    flood = send("run", table(3), 16, id=1, method="window", dtype="f32", region=2, items=1 << 15)
+    deaf = attach(2) + step(Action.DEAFEN) + flood + SETTLE * 4 + send("status", id=3)
+    yield deaf + step(Action.DEAFEN)
+    yield deaf + step(Action.SWITCH, 1) + HELLO + deaf
+    yield deaf + step(Action.DRAIN, 1) + step(Action.AGE)
 
 
 def main(folder):

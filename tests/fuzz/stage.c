@@ -48,7 +48,7 @@ void stage_init(void) {
                      "--user-descriptors=5",
                      "--user-regions=4",
                      "--user-memory=1M",
-                     "--user-unread-results=1M",
+                     "--user-unread-results=4M",
                      "--user-attached-memory=1M",
                      "--user-pinned-memory=400K",
                      "--handshake-timeout=1s",
