@@ -41,8 +41,11 @@ static bool prepare_buffers(const gpuchunk_job *job, struct error *error) {
     return true;
 }
 
+/* A draining daemon still reports its status. */
 void backlog_admit(gpuchunk_job *job) {
-    if (session_takes_requests(job->client) && has_its_buffers(job))
+    const gpuchunk_client *client = job->client;
+    if (job->request.op == OP_STATUS ? client->session.is_greeted
+                                     : session_takes_requests(client) && has_its_buffers(job))
         request_launch(job);
     else
         keep(job, AT_ONCE);

@@ -19,6 +19,9 @@ enum {
 /* Cheaper to compare than a process id. */
 static unsigned forks;
 
+const struct error client_inherited = {ERROR_BAD_PARAMETER,
+                                       "a forked child must open a client of its own"};
+
 const char *gpuchunk_version(void) {
     return GPUCHUNK_VERSION;
 }
@@ -27,7 +30,7 @@ void client_lock(gpuchunk_client *client) {
     pthread_mutex_lock(&client->lock);
 }
 
-void client_unlock(gpuchunk_client *client) {
+void client_set_alarms(gpuchunk_client *client) {
     uint64_t due = session_due(client);
     if (client->has_leader && due < client->leader_wakes_at) {
         client->leader_wakes_at = AT_ONCE;
@@ -35,6 +38,10 @@ void client_unlock(gpuchunk_client *client) {
     }
     notifier_update(&client->notifier, client->link.socket, session_events(client),
                     TAILQ_EMPTY(&client->news) ? due : AT_ONCE);
+}
+
+void client_unlock(gpuchunk_client *client) {
+    client_set_alarms(client);
     pthread_mutex_unlock(&client->lock);
 }
 
@@ -153,8 +160,10 @@ bool gpuchunk_client_is_local(const gpuchunk_client *client) {
 int gpuchunk_client_fd(gpuchunk_client *client) {
     if (!client)
         return REPORT_NULL();
-    struct error error;
+    if (client_is_inherited(client))
+        return report_error(&client_inherited);
     client_lock(client);
+    struct error error;
     bool ok = client->notifier.is_open || notifier_open(&client->notifier, &error);
     int fd = client->notifier.epoll;
     client_unlock(client);
@@ -168,6 +177,8 @@ static bool has_news(const void *client) {
 int gpuchunk_client_next(gpuchunk_client *client, int timeout_ms, gpuchunk_job **job) {
     if (!client || !job)
         return REPORT_NULL();
+    if (client_is_inherited(client))
+        return report_error(&client_inherited);
     client_lock(client);
     client_wait(client, has_news, client, timeout_ms);
     int status = has_news(client);

@@ -151,10 +151,13 @@ struct gpuchunk_client {
 
 /* client.c */
 void client_lock(gpuchunk_client *client);
+/* Tells the leader and the caller's loop when work is due. Needed whenever the lock is let go. */
+void client_set_alarms(gpuchunk_client *client);
 void client_unlock(gpuchunk_client *client);
 /* Whether this process is a fork of the client's own. It then shares the client's descriptors, and
  * must touch neither them nor the lock, which this does not need. */
 bool client_is_inherited(const gpuchunk_client *client);
+extern const struct error client_inherited;
 
 /* wait.c */
 /* Moves data until the condition holds or the time is up. */

@@ -6,7 +6,7 @@
  * Threads. Any number of threads may use a client, its buffers and its jobs at once, and share
  * options that none of them changes. Nothing may be freed while another thread uses it. A client
  * belongs to the process that opened it: after fork(), the child opens its own. It may free and
- * close what it inherited, which leaves the parent's connection as it is.
+ * close what it inherited, which leaves the parent's connection as it is. Other uses fail.
  *
  * Retries. A client outlives its connection. If that is lost, or the daemon is silent, draining or
  * has lost a GPU, the library connects again, attaches its buffers again and resends each call that
@@ -68,7 +68,7 @@ typedef struct gpuchunk_client_settings {
      * 100 ms. A healthy one is never silent, however long a job takes. */
     uint32_t timeout_ms;
 
-    /* How often a call is sent again after a retryable failure: 8 times by default, over about 7 s,
+    /* How many times a call is sent again after a retryable failure: 8 by default, over about 7 s,
      * or GPUCHUNK_NO_RETRIES. A call's second time-out ends it, whatever this says. */
     int32_t retries;
 
@@ -80,7 +80,8 @@ int gpuchunk_client_open_with(const gpuchunk_client_settings *settings, gpuchunk
 /* Writes a new random key to a file that does not exist yet, readable only by its owner. */
 int gpuchunk_key_generate(const char *path);
 
-/* Free the client's jobs and buffers first. Results outlive it. */
+/* Free the client's jobs and buffers first. Results outlive it. It waits for a private daemon to
+ * exit, and kills one that outlasts the time-out. */
 void gpuchunk_client_close(gpuchunk_client *client);
 
 /* Whether the daemon is on a Unix socket, which files and buffers need. */
@@ -127,7 +128,8 @@ int gpuchunk_options_set_text(gpuchunk_options *options, const char *name, const
 int gpuchunk_options_set_device(gpuchunk_options *options, const char *device);
 
 /* A job fails if it has not finished this long after it reaches the daemon. If it waits for a
- * connection or is sent again, the time counts from its start. 0 is no limit. */
+ * connection or is sent again, the time counts from its start. While a daemon has the job and is
+ * silent, only the client's time-out ends the wait. 0 is no limit. */
 int gpuchunk_options_set_deadline(gpuchunk_options *options, uint64_t milliseconds);
 
 int gpuchunk_options_set_cuts(gpuchunk_options *options, gpuchunk_cuts cuts);
@@ -135,7 +137,7 @@ int gpuchunk_options_set_cuts(gpuchunk_options *options, gpuchunk_cuts cuts);
 /* Has the daemon write the cuts into a shared buffer, from its first byte, and with ends each
  * chunk's columns too; results then point into it. It serves one job at a time, and fails a job
  * that it is too small for. After a time-out during such a job, the buffer is refused from then on,
- * as the silent daemon may yet write to it. NULL undoes this. */
+ * as the silent daemon may yet write to it. NULL undoes this, which freeing the buffer does not. */
 int gpuchunk_options_set_output(gpuchunk_options *options, gpuchunk_buffer *buffer);
 
 /* ---- Inputs ---- */
@@ -279,8 +281,8 @@ int gpuchunk_job_cancel(gpuchunk_job *job);
  * on writing to an output buffer: to reuse one, cancel and wait for GPUCHUNK_DONE first. */
 void gpuchunk_job_free(gpuchunk_job *job);
 
-/* Moves data until a started job has news: cuts, its end, or for a stream that it is sent. Returns
- * 1 and that job, or 0 after `timeout_ms` unless that is negative. */
+/* Moves data until a started job has news: cuts, its end, or for an open stream that it is sent.
+ * Returns 1 and that job, or 0 after `timeout_ms` unless that is negative. */
 int gpuchunk_client_next(gpuchunk_client *client, int timeout_ms, gpuchunk_job **job);
 
 /* A descriptor for the caller's own loop, readable whenever gpuchunk_client_next() has work to do.

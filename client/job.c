@@ -93,6 +93,8 @@ static int tell_state(gpuchunk_job *job, int asked) {
 int gpuchunk_job_wait(gpuchunk_job *job, int states, int timeout_ms) {
     if (!job)
         return REPORT_NULL();
+    if (client_is_inherited(job->client))
+        return report_error(&client_inherited);
     client_lock(job->client);
     wait_for(job, states, timeout_ms);
     int state = tell_state(job, states);
@@ -120,6 +122,8 @@ static int add_to_stream(gpuchunk_job *job, const void *data, uint64_t size, con
 int gpuchunk_job_send(gpuchunk_job *job, const void *data, uint64_t size) {
     if (!job || (!data && size > 0))
         return REPORT_NULL();
+    if (client_is_inherited(job->client))
+        return report_error(&client_inherited);
     client_lock(job->client);
     int status = add_to_stream(job, data, size, __func__);
     client_unlock(job->client);
@@ -129,6 +133,8 @@ int gpuchunk_job_send(gpuchunk_job *job, const void *data, uint64_t size) {
 int gpuchunk_job_write(gpuchunk_job *job, const void *data, uint64_t size) {
     if (!job || (!data && size > 0))
         return REPORT_NULL();
+    if (client_is_inherited(job->client))
+        return report_error(&client_inherited);
     client_lock(job->client);
     wait_for(job, GPUCHUNK_SENT, FOREVER);
     int status = add_to_stream(job, data, size, __func__);
@@ -142,6 +148,8 @@ int gpuchunk_job_write(gpuchunk_job *job, const void *data, uint64_t size) {
 int gpuchunk_job_close(gpuchunk_job *job) {
     if (!job)
         return REPORT_NULL();
+    if (client_is_inherited(job->client))
+        return report_error(&client_inherited);
     client_lock(job->client);
     bool was_open = job->streaming && !job->cancelled && !job->done;
     job->streaming = false;
@@ -152,6 +160,8 @@ int gpuchunk_job_close(gpuchunk_job *job) {
 }
 
 static int take_when(gpuchunk_job *job, int state, gpuchunk_result **result) {
+    if (client_is_inherited(job->client))
+        return report_error(&client_inherited);
     client_lock(job->client);
     wait_for(job, state, FOREVER);
     int status = hand_over(job, result);

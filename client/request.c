@@ -17,8 +17,10 @@ bool request_copy_descriptor(int fd, int *copy, struct error *error) {
 
 static bool check_possible(const gpuchunk_client *client, const struct message *message,
                            struct error *error) {
-    if (client_is_inherited(client))
-        return FAIL(error, ERROR_BAD_PARAMETER, "a forked child must open a client of its own");
+    if (client_is_inherited(client)) {
+        *error = client_inherited;
+        return false;
+    }
     return !client->link.is_tcp || (!message->fds && message->op != OP_ATTACH) ||
            FAIL(error, ERROR_DENIED, "files and buffers need a Unix socket, not TCP");
 }

@@ -39,8 +39,7 @@ void session_hang_up(gpuchunk_client *client) {
     client->backlog_due = AT_ONCE;
 }
 
-/* A daemon that was only frozen may wake, and write a job's cuts before it finds its client gone.
- */
+/* A frozen daemon may wake, and write a job's cuts before it finds its client gone. */
 static void desert(gpuchunk_job *job, const struct error *error) {
     if (job->begun && job->buffers[USE_OUTPUT]) {
         job->buffers[USE_OUTPUT]->is_unsafe = true;

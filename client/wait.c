@@ -48,6 +48,7 @@ static void look_host_up(gpuchunk_client *client) {
 
 static void follow(gpuchunk_client *client, uint64_t deadline) {
     struct timespec until = clock_timespec(deadline);
+    client_set_alarms(client);
     if (deadline == NEVER)
         pthread_cond_wait(&client->changed, &client->lock);
     else

@@ -1,7 +1,9 @@
 #include "harness.h"
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -138,7 +140,42 @@ gpuchunk_client *open_ok(gpuchunk_client_settings settings) {
     return client;
 }
 
-static int set_up(struct daemon_settings settings) {
+gpuchunk_client *open_persistently(gpuchunk_client_settings settings) {
+    gpuchunk_client *client;
+    int status;
+    while ((status = gpuchunk_client_open_with(&settings, &client)) == -ETIME)
+        continue;
+    assert_ok(status);
+    return client;
+}
+
+int clear_environment(void **state) {
+    (void)state;
+    return unsetenv("GPUCHUNK_ADDRESS") || setenv("XDG_RUNTIME_DIR", fixture.daemon.folder, 1);
+}
+
+void need_no_daemon_on_the_host(void) {
+    if (access("/run/gpuchunk/gpuchunk.sock", F_OK) == 0)
+        skip();
+}
+
+pid_t find_private_daemon(void) {
+    glob_t processes;
+    pid_t found = 0;
+    assert_int_equal(glob("/proc/[0-9]*", 0, NULL, &processes), 0);
+    for (size_t i = 0; i < processes.gl_pathc; i++) {
+        pid_t pid = (pid_t)strtol(processes.gl_pathv[i] + sizeof "/proc", NULL, 10);
+        siginfo_t end = {0};
+        if (pid != fixture.daemon.pid && pid != fixture.keyed_daemon.pid &&
+            waitid(P_PID, (id_t)pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+            (found == 0 || end.si_pid == 0))
+            found = pid;
+    }
+    globfree(&processes);
+    return found;
+}
+
+int set_up_daemon(struct daemon_settings settings) {
     unsetenv("GPUCHUNK_KEY_FILE");
     daemon_start(&fixture.daemon, settings);
     assert_ok(gpuchunk_client_open(fixture.daemon.local, &fixture.local));
@@ -148,12 +185,12 @@ static int set_up(struct daemon_settings settings) {
 
 int set_up_small_tiles(void **state) {
     (void)state;
-    return set_up((struct daemon_settings){.flags = {"--tile-size", "65536"}});
+    return set_up_daemon((struct daemon_settings){.flags = {"--tile-size", "65536"}});
 }
 
 int set_up_default_tiles(void **state) {
     (void)state;
-    return set_up((struct daemon_settings){0});
+    return set_up_daemon((struct daemon_settings){0});
 }
 
 void add_keyed_daemon(void) {

@@ -53,12 +53,22 @@ extern struct fixture {
     gpuchunk_client *tls;
 } fixture;
 
+int set_up_daemon(struct daemon_settings settings);
 int set_up_small_tiles(void **state);
 int set_up_default_tiles(void **state);
 void add_keyed_daemon(void);
 int tear_down(void **state);
 
 gpuchunk_client *open_ok(gpuchunk_client_settings settings);
+/* For a short time-out, which a slow machine can miss. */
+gpuchunk_client *open_persistently(gpuchunk_client_settings settings);
+
+/* After these two, a client with no address starts a private daemon. The second skips the test. */
+int clear_environment(void **state);
+void need_no_daemon_on_the_host(void);
+/* A child besides the fixture's two: a living one, or else a zombie, or else 0. */
+pid_t find_private_daemon(void);
+
 /* A socket that listens on a free port of loopback. */
 int listen_on_loopback(char address[64]);
 int count_descriptors(int flags);

@@ -72,6 +72,26 @@ gpuchunk_job *poll_until_done(gpuchunk_client *client) {
     }
 }
 
+static void *wait_for_news(void *client) {
+    gpuchunk_job *job = NULL;
+    gpuchunk_client_next(client, -1, &job);
+    return job;
+}
+
+/* If the thread is slower to fall asleep, a test proves less but still passes. */
+pthread_t sleep_until_news(gpuchunk_client *client) {
+    pthread_t sleeper;
+    pthread_create(&sleeper, NULL, wait_for_news, client);
+    usleep(20000);
+    return sleeper;
+}
+
+gpuchunk_job *news_of(pthread_t sleeper) {
+    void *job;
+    pthread_join(sleeper, &job);
+    return job;
+}
+
 /* Returns NULL if every answer was right. cmocka's assertions work only on the main thread. */
 static void *call_repeatedly(void *argument) {
     struct crowd *crowd = argument;

@@ -33,6 +33,10 @@ bool is_readable(gpuchunk_client *client, int timeout_ms);
 /* Sleeps only on the client's descriptor. Returns the next job to end. */
 gpuchunk_job *poll_until_done(gpuchunk_client *client);
 
+/* Starts a thread that sleeps in gpuchunk_client_next, and joins it for the job that it found. */
+pthread_t sleep_until_news(gpuchunk_client *client);
+gpuchunk_job *news_of(pthread_t sleeper);
+
 /* Threads that make blocking calls on one client, and check each answer. */
 struct crowd {
     gpuchunk_client *client;

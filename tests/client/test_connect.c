@@ -1,7 +1,6 @@
 /* Finding a daemon, and starting a private one. */
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,11 +9,6 @@
 #include <unistd.h>
 
 #include "samples.h"
-
-static int clear_environment(void **state) {
-    (void)state;
-    return unsetenv("GPUCHUNK_ADDRESS") || setenv("XDG_RUNTIME_DIR", fixture.daemon.folder, 1);
-}
 
 static void assert_lists_the_cpu(gpuchunk_client *client) {
     gpuchunk_device *devices;
@@ -52,22 +46,6 @@ static void the_argument_comes_before_the_variable(void **state) {
     }
 }
 
-/* The private daemon is this process's only child besides the fixture's two. Returns 0 if there is
- * none, not even a zombie. */
-static pid_t find_private_daemon(void) {
-    glob_t processes;
-    pid_t found = 0;
-    assert_int_equal(glob("/proc/[0-9]*", 0, NULL, &processes), 0);
-    for (size_t i = 0; i < processes.gl_pathc; i++) {
-        pid_t pid = (pid_t)strtol(processes.gl_pathv[i] + sizeof "/proc", NULL, 10);
-        if (pid != fixture.daemon.pid && pid != fixture.keyed_daemon.pid &&
-            waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
-            found = pid;
-    }
-    globfree(&processes);
-    return found;
-}
-
 static void the_runtime_folder_comes_before_a_private_daemon(void **state) {
     (void)state;
     int folder = open(fixture.daemon.folder, O_RDONLY | O_CLOEXEC);
@@ -84,11 +62,6 @@ static void the_runtime_folder_comes_before_a_private_daemon(void **state) {
                  "gpuchunk/gpuchunk.sock");
     assert_int_equal(find_private_daemon(), 0);
     gpuchunk_client_close(client);
-}
-
-static void need_no_daemon_on_the_host(void) {
-    if (access("/run/gpuchunk/gpuchunk.sock", F_OK) == 0)
-        skip();
 }
 
 static void a_private_daemon_keeps_to_itself(void **state) {
@@ -131,7 +104,7 @@ static void a_private_daemon_is_started_again(void **state) {
 static void a_frozen_private_daemon_holds_up_neither_a_job_nor_closing(void **state) {
     (void)state;
     need_no_daemon_on_the_host();
-    gpuchunk_client *client = open_ok((gpuchunk_client_settings){.timeout_ms = 2000});
+    gpuchunk_client *client = open_persistently((gpuchunk_client_settings){.timeout_ms = 3000});
     freeze(find_private_daemon());
     assert_serves(client);
     freeze(find_private_daemon());
@@ -175,7 +148,7 @@ static void the_status_counts_jobs(void **state) {
     assert_ok(gpuchunk_status_get(fixture.tls, &after));
     assert_string_equal(after->release, gpuchunk_version());
     assert_string_equal(after->health, "ok");
-    assert_int_equal(after->connections, 1);
+    assert_true(after->connections >= 1); /* it may not have seen earlier ones close */
     assert_int_equal(after->jobs_done, before->jobs_done + 1);
     assert_int_equal(after->input_bytes, before->input_bytes + SMALL * sizeof(float));
     gpuchunk_status_free(before);
@@ -193,16 +166,25 @@ static void check_that_a_child_disturbs_nothing(gpuchunk_client_settings setting
     assert_ok(gpuchunk_job_write(job, samples, SMALL * sizeof(float)));
     pid_t child = fork();
     if (child == 0) {
-        int status = gpuchunk_run(client, options, &input, &(gpuchunk_result *){NULL});
+        gpuchunk_result *result;
+        bool is_refused = gpuchunk_run(client, options, &input, &result) == -EINVAL &&
+                          gpuchunk_job_send(job, samples, 4) == -EINVAL &&
+                          gpuchunk_job_write(job, samples, 4) == -EINVAL &&
+                          gpuchunk_job_wait(job, GPUCHUNK_DONE, 0) == -EINVAL &&
+                          gpuchunk_job_close(job) == -EINVAL &&
+                          gpuchunk_job_take(job, &result) == -EINVAL &&
+                          gpuchunk_job_finish(job, &result) == -EINVAL &&
+                          gpuchunk_client_next(client, 0, &job) == -EINVAL &&
+                          gpuchunk_client_fd(client) == -EINVAL;
         gpuchunk_job_cancel(job);
         gpuchunk_job_free(job);
         gpuchunk_buffer_free(input.buffer);
         gpuchunk_client_close(client);
-        _exit(-status);
+        _exit(!is_refused);
     }
     int status = 0;
     waitpid(child, &status, 0);
-    assert_int_equal(status, W_EXITCODE(EINVAL, 0));
+    assert_int_equal(status, 0);
     assert_ok(gpuchunk_job_close(job));
     finish_with(poll_until_done(client), small_cuts);
     finish_with(start(client, input, NULL), small_cuts);

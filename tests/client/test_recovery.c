@@ -182,6 +182,18 @@ static void threads_lose_nothing(void **state) {
     gpuchunk_client_close(client);
 }
 
+static void a_call_connects_while_another_thread_sleeps(void **state) {
+    (void)state;
+    gpuchunk_client *client = open_ok((gpuchunk_client_settings){.address = fixture.daemon.local});
+    pthread_t sleeper = sleep_until_news(client);
+    daemon_restart(&fixture.daemon);
+    gpuchunk_result_free(run_ok(client, options, floats(samples, SMALL)));
+    gpuchunk_job *job = start(client, floats(samples, SMALL), NULL);
+    assert_ptr_equal(news_of(sleeper), job);
+    finish_with(job, small_cuts);
+    gpuchunk_client_close(client);
+}
+
 static int hang_up_on_all(int listener) {
     int count = 0;
     for (int fd; (fd = accept(listener, NULL, NULL)) >= 0; count++)
@@ -328,6 +340,7 @@ int main(void) {
         cmocka_unit_test(input_that_was_given_back_is_not_read_again),
         cmocka_unit_test(one_descriptor_serves_every_connection),
         cmocka_unit_test(threads_lose_nothing),
+        cmocka_unit_test(a_call_connects_while_another_thread_sleeps),
         cmocka_unit_test(retries_are_bounded),
         cmocka_unit_test(a_waiting_job_can_expire_or_be_cancelled),
         cmocka_unit_test(behind_a_proxy_one_of_two_daemons_may_die),

@@ -41,6 +41,10 @@ static void a_draining_daemon_finishes_old_jobs_and_its_heir_gets_the_new(void *
         finish_with(refused, small_cuts);
         refused = start(client, floats(samples, SMALL), NULL);
     }
+    gpuchunk_status *status;
+    assert_ok(gpuchunk_status_get(client, &status));
+    assert_string_equal(status->health, "draining");
+    gpuchunk_status_free(status);
     gpuchunk_job *later = start(client, floats(samples, LARGE), NULL);
     finish_with(old, small_cuts);
     while (waitpid(refuser.pid, NULL, WNOHANG) == 0)

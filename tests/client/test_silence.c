@@ -1,16 +1,36 @@
 /* A frozen daemon times out, and a healthy one never does. */
+#include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "samples.h"
 
+/* A slow machine can make a healthy daemon miss the first, so no test depends on its meeting it. */
 enum {
-    TIMEOUT_MS = 1000
+    SHORT_TIMEOUT_MS = 200,
+    LONG_TIMEOUT_MS = 3000,
 };
 
 static gpuchunk_client *open_impatiently(const char *address, const char *key_file,
                                          int32_t retries) {
-    return open_ok((gpuchunk_client_settings){address, key_file, TIMEOUT_MS, retries, {0}});
+    return open_persistently(
+        (gpuchunk_client_settings){address, key_file, SHORT_TIMEOUT_MS, retries, {0}});
+}
+
+static void assert_serves_again(gpuchunk_client *client) {
+    for (;;) {
+        start(client, floats(samples, SMALL), NULL);
+        gpuchunk_job *job = poll_until_done(client);
+        gpuchunk_result *result = NULL;
+        int status = gpuchunk_job_finish(job, &result);
+        gpuchunk_job_free(job);
+        if (status == -ETIME)
+            continue;
+        assert_ok(status);
+        assert_same_ends(result, small_cuts);
+        gpuchunk_result_free(result);
+        return;
+    }
 }
 
 static int thaw(void **state) {
@@ -38,10 +58,10 @@ static void a_call_gives_up_however_many_retries_it_has(void **state) {
     freeze(fixture.daemon.pid);
     gpuchunk_input input = floats(samples, LARGE);
     assert_fails(gpuchunk_run(client, options, &input, &(gpuchunk_result *){NULL}), "timed_out",
-                 "silent for 1000 ms");
+                 "silent for 200 ms");
     assert_true(gpuchunk_last_error()->retryable);
     thaw(state);
-    assert_serves(client);
+    assert_serves_again(client);
     gpuchunk_client_close(client);
 }
 
@@ -52,29 +72,31 @@ static void the_descriptor_wakes_a_caller_to_give_up(void **state) {
     start(client, floats(samples, 100), NULL);
     finish_failing(poll_until_done(client), "timed_out");
     thaw(state);
-    start(client, floats(samples, SMALL), NULL);
-    finish_with(poll_until_done(client), small_cuts);
+    assert_serves_again(client);
     gpuchunk_client_close(client);
-}
-
-static void *wait_for_news(void *client) {
-    gpuchunk_job *job = NULL;
-    gpuchunk_client_next(client, -1, &job);
-    return job;
 }
 
 static void a_thread_that_slept_with_nothing_owed_gives_up(void **state) {
     (void)state;
     gpuchunk_client *client = open_impatiently(fixture.daemon.local, NULL, GPUCHUNK_NO_RETRIES);
-    pthread_t waiter;
-    pthread_create(&waiter, NULL, wait_for_news, client);
+    pthread_t sleeper = sleep_until_news(client);
     freeze(fixture.daemon.pid);
-    usleep(20000);
     gpuchunk_job *job = start(client, floats(samples, 100), NULL);
-    void *found;
-    pthread_join(waiter, &found);
-    assert_ptr_equal(found, job);
+    assert_ptr_equal(news_of(sleeper), job);
     finish_failing(job, "timed_out");
+    gpuchunk_client_close(client);
+}
+
+static void a_call_gives_up_while_another_thread_sleeps(void **state) {
+    (void)state;
+    gpuchunk_client *client = open_impatiently(fixture.daemon.local, NULL, GPUCHUNK_NO_RETRIES);
+    pthread_t sleeper = sleep_until_news(client);
+    freeze(fixture.daemon.pid);
+    assert_fails(gpuchunk_status_get(client, &(gpuchunk_status *){NULL}), "timed_out", "");
+    gpuchunk_job *job = start(client, stream, NULL);
+    assert_ok(gpuchunk_job_cancel(job));
+    assert_ptr_equal(news_of(sleeper), job);
+    gpuchunk_job_free(job);
     gpuchunk_client_close(client);
 }
 
@@ -84,7 +106,7 @@ static void a_trickle_of_writes_is_no_sign_of_life(void **state) {
     freeze(fixture.daemon.pid);
     gpuchunk_job *job = start(client, stream, NULL);
     int status = 0;
-    for (; status == 0; usleep(50000))
+    for (; status == 0; usleep(10000))
         status = gpuchunk_job_write(job, samples, 4);
     assert_fails(status, "timed_out", "");
     gpuchunk_job_free(job);
@@ -92,7 +114,8 @@ static void a_trickle_of_writes_is_no_sign_of_life(void **state) {
 }
 
 static void an_output_buffer_is_left_to_a_daemon_that_may_wake(void **state) {
-    gpuchunk_client *client = open_impatiently(fixture.daemon.local, NULL, 0);
+    gpuchunk_client *client =
+        open_ok((gpuchunk_client_settings){fixture.daemon.local, .timeout_ms = LONG_TIMEOUT_MS});
     gpuchunk_input input = in_buffer(client, SMALL);
     gpuchunk_input output = in_buffer(client, LARGE);
     freeze(fixture.daemon.pid);
@@ -113,12 +136,17 @@ static void neither_an_idle_stream_nor_an_absent_caller_times_out(void **state) 
     (void)state;
     gpuchunk_client *clients[4];
     for (size_t i = 0; i < COUNT(clients); i++)
-        clients[i] = open_impatiently(i % 2 ? fixture.keyed_daemon.tcp : fixture.daemon.local,
-                                      fixture.key_file, GPUCHUNK_NO_RETRIES);
+        clients[i] = open_ok(
+            (gpuchunk_client_settings){i % 2 ? fixture.keyed_daemon.tcp : fixture.daemon.local,
+                                       fixture.key_file,
+                                       LONG_TIMEOUT_MS,
+                                       GPUCHUNK_NO_RETRIES,
+                                       {0}});
     gpuchunk_job *watched = start(clients[0], stream, NULL);
     gpuchunk_job *half_sent = start(clients[1], floats(samples, LARGE), NULL);
     gpuchunk_job *left_alone = start(clients[2], stream, NULL);
-    assert_int_equal(gpuchunk_job_wait(watched, GPUCHUNK_DONE, 2 * TIMEOUT_MS), GPUCHUNK_SENT);
+    assert_int_equal(gpuchunk_job_wait(watched, GPUCHUNK_DONE, LONG_TIMEOUT_MS * 5 / 4),
+                     GPUCHUNK_SENT);
 
     finish_with(half_sent, large_cuts);
     assert_ok(gpuchunk_job_write(left_alone, samples, SMALL * sizeof(float)));
@@ -136,6 +164,7 @@ int main(void) {
         TEST(a_call_gives_up_however_many_retries_it_has),
         TEST(the_descriptor_wakes_a_caller_to_give_up),
         TEST(a_thread_that_slept_with_nothing_owed_gives_up),
+        TEST(a_call_gives_up_while_another_thread_sleeps),
         TEST(a_trickle_of_writes_is_no_sign_of_life),
         TEST(an_output_buffer_is_left_to_a_daemon_that_may_wake),
         TEST(neither_an_idle_stream_nor_an_absent_caller_times_out),
