@@ -31,7 +31,18 @@ client_example = executable(
   link_with: libgpuchunk,
 )
 
-client_tests = ['connect', 'errors', 'example', 'jobs', 'keys', 'recovery', 'refusals', 'replies', 'silence']
+client_tests = [
+  'chaos',
+  'connect',
+  'errors',
+  'example',
+  'jobs',
+  'keys',
+  'recovery',
+  'refusals',
+  'replies',
+  'silence',
+]
 # Sanitizers would take minutes over its 4 GiB inputs.
 if get_option('b_sanitize') == 'none'
   client_tests += 'large'
