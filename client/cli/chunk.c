@@ -5,152 +5,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/cli/batch.h"
 #include "client/cli/cli.h"
-#include "client/cli/delivery.h"
-#include "client/cli/feed.h"
 #include "client/cli/input/fields.h"
 #include "client/cli/progress.h"
-#include "client/clock.h"
-
-enum {
-    DEPTH = 8,
-    BUSY_PAUSE_MS = 50,
-};
-
-/* A job's results pile up until those before it are printed, so this much input may wait. */
-#define BACKLOG_LIMIT (256 * MIB)
-
-/* One job: a batch of small files, or else one file of any kind. */
-struct task {
-    struct batch batch;
-    struct feed feed;
-    uint64_t size;
-    gpuchunk_job *job;
-    struct error error;
-    bool has_results;
-    uint64_t covered;    /* the elements of the current channel that they cover */
-    uint64_t busy_since; /* when the daemon first turned it away, or 0 */
-};
-
-struct run {
-    const struct arguments *arguments;
-    gpuchunk_client *client;
-    gpuchunk_buffer *shared; /* holds `batch_memory`, if the daemon is local */
-    char *batch_memory;
-    struct flags flags;
-    struct walk walk;
-    struct task tasks[DEPTH];
-    uint64_t begun, ended;
-    int status;
-    bool is_stopped;
-    bool goes_singly; /* the daemon has been busy */
-    struct {
-        uint64_t files, bytes; /* of the tasks that have ended */
-        uint64_t total;        /* 0 if it is not known */
-    } tally;
-    struct delivery delivery;
-};
-
-static struct task *task_at(struct run *run, uint64_t number) {
-    return &run->tasks[number % DEPTH];
-}
-
-static void stop(struct run *run, int status) {
-    run->status = status;
-    run->is_stopped = true;
-}
+#include "client/cli/task.h"
 
 /* A failure that the next file would meet too stops the run. */
 static void fail_file(struct run *run, const char *path, const struct error *error) {
     if (error->code == ERROR_BAD_PARAMETER || error->code == ERROR_UNKNOWN_METHOD) {
-        stop(run, complain(EXIT_USAGE, "%s", error->message));
+        run_stop(run, complain(EXIT_USAGE, "%s", error->message));
         return;
     }
     run->status = complain_of_file(path, error->message);
     run->is_stopped = error->code != ERROR_IO && error->code != ERROR_BAD_INPUT &&
                       error->code != ERROR_DEADLINE && error->code != ERROR_BUSY;
-}
-
-/* Memory that the daemon refuses to share can still be sent. */
-static bool allocate_batches(struct run *run) {
-    if (gpuchunk_buffer_new(run->client, DEPTH * BATCH_CAPACITY, &run->shared) == 0)
-        run->batch_memory = gpuchunk_buffer_data(run->shared);
-    else
-        run->batch_memory = malloc(DEPTH * BATCH_CAPACITY);
-    return run->batch_memory;
-}
-
-static void start_batch(struct run *run, struct task *task) {
-    const struct batch *batch = &task->batch;
-    gpuchunk_input input = {.source = run->shared ? GPUCHUNK_BUFFER : GPUCHUNK_MEMORY,
-                            .data = run->shared ? NULL : run->batch_memory,
-                            .buffer = run->shared,
-                            .offset = (uint64_t)(batch->bytes - run->batch_memory),
-                            .items = batch->count,
-                            .sizes = batch->sizes};
-    succeeds(gpuchunk_job_start(run->client, run->arguments->options, &input, NULL, &task->job),
-             &task->error);
-}
-
-static void begin_batch(struct run *run, struct task *task) {
-    if (!run->batch_memory && !allocate_batches(run)) {
-        stop(run, complain(EXIT_FAILURE, "out of memory"));
-        return;
-    }
-    struct batch *batch = &task->batch;
-    batch->bytes = run->batch_memory + (uint64_t)(task - run->tasks) * BATCH_CAPACITY;
-    batch_fill(batch, &run->walk);
-    if (batch->count == 0)
-        return;
-    run->begun++;
-    task->size = batch->size;
-    start_batch(run, task);
-}
-
-static void begin_file(struct run *run, struct task *task) {
-    const struct arguments *arguments = run->arguments;
-    task->size = run->walk.size;
-    struct error error;
-    task->feed.series = series_open(run->walk.path, &arguments->reading, &error);
-    task->feed.flags = &run->flags;
-    task->feed.plot = run->delivery.plot;
-    if (task->feed.series) {
-        run->begun++;
-        feed_start(&task->feed, run->client, arguments->options, &task->job, &task->error);
-    } else {
-        run->status = complain_of_file(run->walk.path, error.message);
-    }
-    walk_step(&run->walk);
-}
-
-static void begin_task(struct run *run) {
-    if (run->walk.size <= SMALL_FILE_LIMIT && !run->walk.is_only)
-        begin_batch(run, task_at(run, run->begun));
-    else
-        begin_file(run, task_at(run, run->begun));
-}
-
-static void end_task(struct run *run) {
-    struct task *task = task_at(run, run->ended++);
-    run->tally.files += task->feed.series ? 1 : task->batch.count;
-    run->tally.bytes += task->feed.series ? task->covered : task->size;
-    gpuchunk_job_free(task->job);
-    series_close(task->feed.series);
-    batch_clear(&task->batch);
-    task->job = NULL;
-    task->feed = (struct feed){0};
-    task->error.code = ERROR_NONE;
-    task->busy_since = task->covered = 0;
-    task->has_results = false;
-}
-
-static bool may_begin(struct run *run) {
-    uint64_t backlog = min_u64(run->walk.size, BACKLOG_LIMIT + 1);
-    for (uint64_t number = run->ended + 1; number < run->begun; number++)
-        backlog += task_at(run, number)->size;
-    return run->walk.path && !run->goes_singly && run->begun - run->ended < DEPTH &&
-           backlog <= BACKLOG_LIMIT;
 }
 
 static void print_batch(struct run *run, const struct task *task, const gpuchunk_result *result) {
@@ -167,52 +35,15 @@ static void print_batch(struct run *run, const struct task *task, const gpuchunk
     }
 }
 
-static void begin_next_channel(struct run *run, struct task *task) {
-    gpuchunk_job_free(task->job);
-    task->job = NULL;
-    task->covered = 0;
-    if (series_next_channel(task->feed.series, &task->error))
-        feed_start(&task->feed, run->client, run->arguments->options, &task->job, &task->error);
-}
-
-/* The daemon's messages do not say which channel they are about. */
-static void name_channel(const struct series *series, struct error *error) {
+/* The daemon knows nothing of channels or rows. */
+static void add_context(const struct series *series, struct error *error) {
     struct error cause = *error;
+    if (error->code == ERROR_BAD_INPUT && places_skipped(series) > 0)
+        error_set(&cause, error->code, "%s. Empty cells are not counted as items", error->message);
+    *error = cause;
     if (series->channel_count > 1)
         error_set(error, cause.code, "column '%s': %s",
                   excerpt_of(field_of(series_label(series))).text, cause.message);
-}
-
-/* The library sends a job again only for some seconds, and a stream not at all. */
-static bool may_try_again(const struct run *run, const struct task *task) {
-    const struct series *series = task->feed.series;
-    bool can_reread = !series || (series->source.is_regular && series->channel == 0 &&
-                                  strcmp(series->path, "-") != 0);
-    uint64_t patience = run->arguments->connection.timeout_ms * MILLISECOND;
-    return task->error.code == ERROR_BUSY && can_reread && !task->has_results &&
-           (!task->busy_since || clock_now() - task->busy_since < patience);
-}
-
-static void try_again(struct run *run, struct task *task) {
-    if (task->busy_since)
-        (void)poll(NULL, 0, BUSY_PAUSE_MS);
-    else
-        task->busy_since = clock_now();
-    run->goes_singly = true;
-    gpuchunk_job_free(task->job);
-    task->job = NULL;
-    task->error.code = ERROR_NONE;
-    if (!task->feed.series) {
-        start_batch(run, task);
-        return;
-    }
-    struct series *fresh =
-        series_open(task->feed.series->path, &run->arguments->reading, &task->error);
-    if (!fresh)
-        return;
-    series_close(task->feed.series);
-    task->feed.series = fresh;
-    feed_start(&task->feed, run->client, run->arguments->options, &task->job, &task->error);
 }
 
 static void print_first_task(struct run *run) {
@@ -221,8 +52,8 @@ static void print_first_task(struct run *run) {
     gpuchunk_result *result = NULL;
     if (!task->error.code && !succeeds(gpuchunk_job_take(task->job, &result), &task->error) &&
         series)
-        name_channel(series, &task->error);
-    if (may_try_again(run, task))
+        add_context(series, &task->error);
+    if (task_may_try_again(run, task))
         return;
     task->has_results = true;
     task->covered += result ? result->length : 0;
@@ -235,12 +66,12 @@ static void print_first_task(struct run *run) {
         fail_file(run, series->path, &task->error);
     }
     if (ferror(stdout))
-        stop(run, complain_of_output());
+        run_stop(run, complain_of_output());
     bool has_succeeded = result && result->last && !task->error.code;
     if (has_succeeded && series && series_has_next_channel(series))
-        begin_next_channel(run, task);
+        task_begin_next_channel(run, task);
     else if (!result || result->last || task->error.code)
-        end_task(run);
+        task_end(run);
     gpuchunk_result_free(result);
 }
 
@@ -259,11 +90,11 @@ static void await(struct run *run, struct task *hungry) {
         {gpuchunk_client_fd(run->client), POLLIN, 0},
     };
     if (watched[1].fd < 0) {
-        stop(run, complain_of_library());
+        run_stop(run, complain_of_library());
     } else if (poll(watched, COUNT_OF(watched), 0) == 0) {
         listing_flush(&run->delivery.listing, hungry != NULL);
         if (ferror(stdout))
-            stop(run, complain_of_output());
+            run_stop(run, complain_of_output());
         else
             (void)poll(watched, COUNT_OF(watched), progress_patience());
     }
@@ -277,7 +108,7 @@ static void await(struct run *run, struct task *hungry) {
 static struct task *find_open_task(struct run *run) {
     for (uint64_t number = run->ended; number < run->begun; number++) {
         struct task *task = task_at(run, number);
-        if (task->feed.is_open && !task->error.code)
+        if (task->feed.series && task->feed.is_open && !task->error.code)
             return task;
     }
     return NULL;
@@ -294,23 +125,23 @@ static bool has_jobs_in_flight(struct run *run) {
 
 static void step(struct run *run) {
     if (run->begun == run->ended) {
-        begin_task(run);
+        task_begin(run);
         return;
     }
     struct task *first = task_at(run, run->ended);
     struct task *open = find_open_task(run);
     /* It may be this run's other jobs that keep the daemon busy. */
-    bool is_put_off = may_try_again(run, first);
+    bool is_put_off = task_may_try_again(run, first);
     if (is_put_off && !has_jobs_in_flight(run))
-        try_again(run, first);
+        task_try_again(run, first);
     else if (!is_put_off &&
              (first->error.code ||
               is_in_state(first, first->feed.series ? GPUCHUNK_READY : GPUCHUNK_DONE)))
         print_first_task(run);
     else if (open)
         await(run, is_in_state(open, GPUCHUNK_SENT) ? open : NULL);
-    else if (!is_put_off && may_begin(run))
-        begin_task(run);
+    else if (!is_put_off && task_may_begin(run))
+        task_begin(run);
     else
         await(run, NULL);
 }
@@ -352,7 +183,7 @@ static int run_jobs(struct run *run) {
             show_progress(run, task_at(run, run->ended));
     }
     while (run->ended < run->begun)
-        end_task(run);
+        task_end(run);
     walk_done(&run->walk);
     flags_free(&run->flags);
     if (!run->shared)

@@ -45,6 +45,7 @@ cli_sources = files(
   'row.c',
   'status.c',
   'structured.c',
+  'task.c',
   'walk.c',
   'workload.c',
 )

@@ -25,6 +25,12 @@ static size_t read_character(const uint8_t *text, uint32_t *code) {
     return is_valid ? size : 1;
 }
 
+static char *put_hex(char *at, uint32_t number, int digits) {
+    while (digits-- > 0)
+        *at++ = "0123456789abcdef"[number >> 4 * digits & 15];
+    return at;
+}
+
 static char *put_character(char *at, enum format format, const uint8_t *bytes, size_t size,
                            uint32_t code) {
     if (format == FORMAT_CSV)
@@ -36,22 +42,36 @@ static char *put_character(char *at, enum format format, const uint8_t *bytes, s
     if (!is_stray && !is_reserved && code >= ' ' && (code < 0x7f || code >= 0xa0))
         return mempcpy(at, bytes, size);
     if (format == FORMAT_JSON)
-        return at + sprintf(at, "\\u%04x", code);
+        return put_hex(stpcpy(at, "\\u"), code, 4);
     for (size_t i = 0; i < size; i++)
-        at += sprintf(at, "\\x%02x", bytes[i]);
+        at = put_hex(stpcpy(at, "\\x"), bytes[i], 2);
     return at;
 }
 
+/* How many bytes at the start are the same in every format. */
+static size_t count_plain(const char *text) {
+    static const bool is_plain[UINT8_MAX + 1] = {
+        [' ' ... '!'] = true, ['#' ... '+'] = true, ['-' ... '['] = true, [']' ... '~'] = true};
+    size_t count = 0;
+    while (is_plain[(uint8_t)text[count]])
+        count++;
+    return count < PATH_MAX ? count : PATH_MAX;
+}
+
 char *quote(char quoted[QUOTED_ROOM], enum format format, const char *text) {
-    bool has_marks = format == FORMAT_JSON || (format == FORMAT_CSV && strpbrk(text, ",\"\r\n"));
-    char *at = stpcpy(quoted, has_marks ? "\"" : "");
+    size_t plain = count_plain(text);
+    bool has_marks = format == FORMAT_JSON ||
+                     (format == FORMAT_CSV && text[plain] && strpbrk(text + plain, ",\"\r\n"));
+    *quoted = '"';
+    char *at = mempcpy(quoted + has_marks, text, plain);
     const uint8_t *bytes = (const uint8_t *)text;
-    for (size_t done = 0, size; bytes[done] && done < PATH_MAX; done += size) {
+    for (size_t done = plain, size; bytes[done] && done < PATH_MAX; done += size) {
         uint32_t code;
         size = read_character(bytes + done, &code);
         at = put_character(at, format, bytes + done, size, code);
     }
-    stpcpy(at, has_marks ? "\"" : "");
+    *at = '"';
+    at[has_marks] = '\0';
     return quoted;
 }
 

@@ -141,3 +141,19 @@ def test_a_dtype_must_fit(gpuchunk, given):
 def test_unreadable_files(gpuchunk, tmp_path):
     assert "absent: No such file" in gpuchunk.refusal("window", tmp_path / "absent")
     assert "Is a directory" in gpuchunk.refusal("window", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "data", [b"[1, 2, 3]", b"[1.5 nan 3. ]\n", b"[[1,2],[3,4]]", b"[\n  1,\n  2\n]", b"[1, 2,\n3]"]
+)
+def test_a_list_in_brackets_is_refused(gpuchunk, data):
+    assert "list in brackets" in gpuchunk.refusal("window", "-", data=data)
+
+
+@pytest.mark.parametrize("data", [b"[0.5] 1\n[0.7] 2\n", b"[12:30],1\n[12:31],2\n", b"[-]\n1\n2\n"])
+def test_other_brackets_are_text(gpuchunk, data):
+    assert gpuchunk.ends("-", data=data) == [2]
+
+
+def test_a_series_in_one_row_gets_advice(gpuchunk):
+    assert "a number on each line" in gpuchunk.refusal("window", "-", data=b"1 2 3 4\n")

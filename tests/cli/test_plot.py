@@ -162,7 +162,7 @@ def test_too_many_columns(gpuchunk, tmp_path):
     ("text", "shown"),
     [
         (b"<b>&amp;'\",]]>", "<b>&amp;'\",]]>"),
-        (b"a\t\r\nb", r"a\x09\x0d\x0ab"),
+        (b"a\t\nb", r"a\x09\x0ab"),
         (b"a\xff\xed\xa0\x80\xc3", r"a\xff\xed\xa0\x80\xc3"),
         ("a\uffff\x85\\".encode(), r"a\xef\xbf\xbf\xc2\x85\\"),
         ("µ流量🙂".encode(), "µ流量🙂"),

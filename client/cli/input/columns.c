@@ -167,8 +167,10 @@ static bool add_numeric(struct series *series, const struct headings *headings,
         if (series->channel_count == 1 && !series->reading.columns)
             return FAIL(error, ERROR_BAD_INPUT,
                         "several columns hold numbers: %s. Choose with --column, or take "
-                        "--column all",
-                        list_columns(headings, worst).text);
+                        "--column all%s",
+                        list_columns(headings, worst).text,
+                        headings->names ? ""
+                                        : ". If a row is the series, put a number on each line");
         if (!add_channel(series, headings, column, error))
             return false;
     }

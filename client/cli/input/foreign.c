@@ -87,6 +87,23 @@ static bool is_unmarked_utf16(const char *bytes, size_t size) {
     return size > 1;
 }
 
+/* Such as [1, 2, 3], whose inner numbers would pass for columns, but not a log's [12:30] 5. */
+static bool check_for_list(struct source *source, struct error *error) {
+    if (!source_starts_with(source, "["))
+        return true;
+    while (!strpbrk(source->bytes, "\r\n") &&
+           source->size < min_u64(SNIFF_LIMIT, SOURCE_CAPACITY) && !source->at_end)
+        if (!source_fill(source, error))
+            return false;
+    const char *first = source->bytes + strspn(source->bytes, "[ ");
+    const char *end = first + strspn(first, "0123456789+-.eE, nNaul");
+    const char *next = end + strspn(end, "], ");
+    bool has_items = strcspn(first, "0123456789") < (size_t)(end - first) || *end != ']';
+    return !has_items || !strchr("[\r\n", *next) ||
+           FAIL(error, ERROR_BAD_INPUT,
+                "this is a list in brackets, as in JSON or Python: save a number on each line");
+}
+
 bool foreign_check(struct source *source, const struct reading *reading, struct error *error) {
     const struct format_mark *mark;
     if (!find_mark(source, &mark, error))
@@ -103,6 +120,8 @@ bool foreign_check(struct source *source, const struct reading *reading, struct 
                (dtype_size(dtype) < sizeof(uint32_t) || !is_ascii_lines(source->bytes, size) ||
                 FAIL(error, ERROR_BAD_INPUT, "this is text, not raw %s: leave out --dtype",
                      reading->dtype));
+    if (!reading->knows_header && !check_for_list(source, error))
+        return false;
     if (is_unmarked_utf16(source->bytes, size))
         return FAIL(error, ERROR_BAD_INPUT,
                     "this is " TO_UTF8("UTF-16") ", or if it is raw numbers give --dtype");

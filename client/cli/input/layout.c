@@ -269,11 +269,23 @@ static bool skip_to_data(struct head *head, const struct source *source) {
     return true;
 }
 
+/* Only the delimiter tells whether a quoted name carries the given header past its line. */
+static void survey_data(struct head *head) {
+    head->survey = survey_best(head->splitter, head->start, head->reading->delimiter);
+    struct scan header = head->layout->header;
+    splitter_set_delimiter(head->splitter, head->survey.delimiter);
+    if (!head->layout->has_header || !survey_next(head->splitter, &header) ||
+        header.line <= head->start.line)
+        return;
+    head->layout->data = head->start = header;
+    head->survey = survey_with(head->splitter, head->start, head->survey.delimiter);
+}
+
 static bool read_head(struct head *head, struct source *source, struct error *error) {
     for (;;) {
         bool is_all = source->at_end || source->size == SOURCE_CAPACITY;
         if (skip_to_data(head, source)) {
-            head->survey = survey_best(head->splitter, head->start, head->reading->delimiter);
+            survey_data(head);
             if (is_all || survey_is_enough(&head->survey))
                 return true;
         } else if (is_all) {

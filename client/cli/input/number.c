@@ -83,6 +83,12 @@ enum verdict number_read_unusual_real(struct field field, struct notation notati
 enum verdict number_read_integer(struct field field, struct notation notation, int64_t *value) {
     if (read_plain_integer(field.text, field.size, value))
         return NUMBER_GOOD;
+    /* pandas writes 3.0 in a column that has an empty cell, R 1e+05, and NumPy 19 digits. */
+    double real;
+    if (read_plain_real(field.text, field.size, notation.mark, &real) && fabs(real) < EXACT_LIMIT) {
+        *value = (int64_t)real;
+        return real == (double)*value ? NUMBER_GOOD : NUMBER_BAD;
+    }
     char text[NUMBER_LIMIT + 1];
     if (!respell(field, notation, text))
         return NUMBER_BAD;
@@ -91,11 +97,14 @@ enum verdict number_read_integer(struct field field, struct notation notation, i
     *value = strtoll(text, &end, 10);
     if (!*end)
         return errno == ERANGE ? NUMBER_TOO_LARGE : NUMBER_GOOD;
-    /* pandas writes 3.0 in a column that has an empty cell, and R writes 1e+05. */
-    double real = strtod(text, &end);
-    bool is_whole = !*end && errno == 0 && fabs(real) < EXACT_LIMIT && real == floor(real);
-    *value = is_whole ? (int64_t)real : 0;
-    return is_whole ? NUMBER_GOOD : NUMBER_BAD;
+    /* Past 2^53 a double would round the digits. */
+    long double wide = strtold(text, &end);
+    if (*end || errno != 0 || !isfinite(wide) || wide != floorl(wide))
+        return NUMBER_BAD;
+    if (fabsl(wide) >= 0x1p63L)
+        return NUMBER_TOO_LARGE;
+    *value = (int64_t)wide;
+    return NUMBER_GOOD;
 }
 
 bool number_fits(struct field field, struct notation notation) {
