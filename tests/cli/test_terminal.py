@@ -73,10 +73,13 @@ def test_the_bar_of_a_file_fits_the_terminal(gpuchunk, stack, tmp_path):
     terminal = Terminal(stack, columns=44)
     with (tmp_path / "zeros").open("wb") as zeros:
         zeros.truncate(1 << 40)
-    with gpuchunk.start("xet", "--summary", zeros.name, stderr=terminal.far) as process:
-        stack.callback(process.kill)
-        terminal.read_until(rb"\r\[[#-]{24}\] +\d+% of 1 TiB")
-        process.terminate()
+    process = stack.enter_context(
+        gpuchunk.start("xet", "--summary", zeros.name, stderr=terminal.far)
+    )
+    stack.callback(process.kill)
+    terminal.read_until(rb"\r\[[#-]{24}\] +\d+% of 1 TiB")
+    process.terminate()
+    process.wait(60)
     assert max(map(len, terminal.received.split(b"\r"))) == 43
     assert terminal.screen() == ""
 
