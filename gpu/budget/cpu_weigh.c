@@ -1,6 +1,6 @@
 #include "gpu/budget/cpu_weigh.h"
 
-#include "gpu/cpu/load.h"
+#include "protocol/load.h"
 
 /* Inlined with constants, which give the loops their fixed shape. */
 static inline __attribute__((always_inline)) struct cpu_group

@@ -2,7 +2,7 @@
  * the screen, are then taken one by one. */
 #include "gpu/shift/cpu_span.h"
 
-#include "gpu/cpu/load.h"
+#include "protocol/load.h"
 
 static inline struct sketch get(const struct sketches *all, int i) {
     return (struct sketch){all->mean[i], all->scatter[i], all->roughness[i], all->quantum[i],

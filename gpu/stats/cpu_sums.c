@@ -1,7 +1,7 @@
 #include "gpu/stats/cpu_sums.h"
 
-#include "gpu/cpu/load.h"
 #include "gpu/cpu/vector.h"
+#include "protocol/load.h"
 
 enum {
     BLOCK = 512,

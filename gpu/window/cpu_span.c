@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
-#include "gpu/cpu/load.h"
 #include "gpu/cpu/vector.h"
+#include "protocol/load.h"
 
 typedef doubles real;
 #define MOMENTS_FUNCTION static inline

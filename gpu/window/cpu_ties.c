@@ -1,7 +1,7 @@
 #include "gpu/window/cpu_ties.h"
 
-#include "gpu/cpu/load.h"
 #include "gpu/window/rule.h"
+#include "protocol/load.h"
 
 static uint64_t recent(const struct tie_judge *judge, uint64_t lag) {
     return (judge->count - lag) % REMEMBERED_TIES;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/cpu/load.h"
 #include "protocol/bitmap.h"
+#include "protocol/load.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/gpu.h"
 #include "tests/window/oracle.h"

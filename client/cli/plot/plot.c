@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/cli/plot/panels.h"
-#include "gpu/cpu/load.h"
+#include "protocol/load.h"
 #include "protocol/util.h"
 
 enum {

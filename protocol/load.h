@@ -1,4 +1,4 @@
-/* The CPU's load step: the one place that knows the twelve number types. Inline, so that each
+/* The host's load step: the one place that knows the twelve number types. Inline, so that each
  * instruction set gets its own vectorised copy. */
 #pragma once
 
