@@ -139,4 +139,5 @@ class DeviceArray:
         return DeviceArray(self.driver, self.host[key], self if self.base is None else self.base)
 
     def copy(self):
-        return DeviceArray.of(self.driver, self.host)
+        """On another stream than the pending work, which it overtakes."""
+        return DeviceArray.of(self.driver, self.host.copy())

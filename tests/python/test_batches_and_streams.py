@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -22,6 +25,16 @@ def test_forms_of_a_batch(any_client, sizes):
     assert ends_of(any_client.batch("window", whole, sizes=sizes, window=8)) == expected
     swapped = (np.repeat(item, 2).astype(">f4")[::2] for item in items)
     assert ends_of(any_client.batch("window", swapped, window=8)) == expected
+
+
+def test_an_empty_item_has_any_type(client):
+    assert ends_of(client.batch("window", [[], [1.5, 2.5], range(0)])) == [[], [2], []]
+
+
+def test_one_series_is_no_batch(client):
+    with pytest.raises(gpuchunk.BadInputError, match="one input with sizes="):
+        client.batch("xet", np.zeros(50, "u1"))
+    assert len(client.batch("xet", pd.Series([b"a", b"b"]))) == 2
 
 
 def test_rows_are_items(client):
@@ -63,6 +76,7 @@ def test_items_fail_one_by_one(client):
         ([], None, "at least one"),
         (np.ones((0, 4)), None, "batch"),
         ("one.npy", None, "a list of inputs"),
+        (memoryview(np.ones(3)), None, "a list of inputs"),
         (pd.DataFrame({"a": [1.0]}), None, "its columns"),
     ],
 )
@@ -103,6 +117,25 @@ def test_the_file_hash_comes_last(client):
         wait_until(lambda: early.append(stream.take()) or early[-1])
         assert not hasattr(early[-1], "file_hash")
         assert stream.finish().file_hash == client.xet(DATA).file_hash
+
+
+def test_one_thread_finishes_while_another_takes(client):
+    def keep_taking(stream):
+        taken = []
+        with suppress(ValueError):
+            while True:
+                taken += stream.take() or []
+        return taken
+
+    whole = client.xet(DATA)
+    with ThreadPoolExecutor() as pool:
+        for _ in range(10):
+            with client.stream("xet") as stream:
+                taking = pool.submit(keep_taking, stream)
+                stream.write(DATA)
+                rest = stream.finish()
+            assert [*taking.result(), *rest] == list(whole)
+            assert rest.file_hash == whole.file_hash
 
 
 def test_misused_streams(client):

@@ -10,7 +10,8 @@ import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -60,6 +61,14 @@ def test_a_private_daemon_lasts_as_long_as_its_client():
     assert chunks.ends.tolist() == ENDS
     with pytest.raises(ValueError, match="closed"):
         client.window(SAMPLES)
+
+
+@pytest.mark.usefixtures("no_daemon")
+def test_a_failed_call_does_not_keep_the_daemon():
+    gc.collect()
+    with gpuchunk.Client() as client, suppress(gpuchunk.NoMemoryError):
+        client.buffer(1 << 58)
+    assert private_daemons() == []
 
 
 def test_status_and_devices(start_daemon):
@@ -156,7 +165,9 @@ def test_fork(request, shared_daemon, kind):
         assert client.window(held["buffer"]).ends.tolist() == ENDS
         with pytest.raises(RuntimeError, match="parent process"):
             held["stream"].write(b"child")
+        address = held["buffer"].ctypes.data
         held.clear()
+        assert f"{address:x}-" not in Path("/proc/self/maps").read_text()
         client.close()
 
     process = multiprocessing.get_context("fork").Process(target=child)

@@ -41,6 +41,11 @@ def test_pending_work_finishes_first(client, driver, transports):
     assert (transports, len(driver.allocations)) == (["device"], 1)
 
 
+def test_pending_work_finishes_before_a_strided_array_is_copied(client, driver):
+    x = DeviceArray.of(driver, SAMPLES)
+    assert client.window(x[::2]).ends.tolist() == window_ends(SAMPLES[::2])
+
+
 def test_an_allocation_stays_attached_while_its_array_lives(client, driver, attached):
     x = DeviceArray.of(driver, SAMPLES)
     for start in (0, 5, 1000):

@@ -75,6 +75,19 @@ def test_blocks_of_one_sample(scheduler, length):
     assert chunks.ends.tolist() == window_ends(x)
 
 
+def test_blocks_shorter_than_the_window_share_their_margins(scheduler):
+    x = noise(3000)
+    chunks = gpuchunk.dask.window(da.from_array(x, 10), window=1000)
+    assert len(chunks.dask) < 5 * 300
+    assert scheduler.compute(chunks).result().ends.tolist() == window_ends(x, 1000)
+
+
+def test_blocks_that_are_not_of_their_stated_size(scheduler):
+    lazy = da.arange(1000, chunks=500).map_blocks(np.diff, dtype=int)
+    with pytest.raises(gpuchunk.BadInputError, match="499 elements, not 500"):
+        scheduler.compute(gpuchunk.dask.window(lazy)).result()
+
+
 def test_masked_blocks(scheduler):
     lazy = da.ma.masked_equal(da.from_array(np.repeat([1, -99, 1], [50, 20, 50]), 60), -99)
     chunks = gpuchunk.dask.shift(lazy, threshold=9e5)
@@ -102,6 +115,7 @@ def test_what_is_refused_before_any_work():
         (x[x > 0], "compute_chunk_sizes"),
         (x[:, None], "one-dim"),
         (x * 1j, "com"),
+        (np.ones(5), "give a dask array"),
     ]:
         with pytest.raises(gpuchunk.BadInputError, match=message):
             gpuchunk.dask.window(bad)

@@ -39,22 +39,35 @@ def test_torch(client, torch_device, dtype):
     assert client.xet(x).file_hash == client.xet(x.detach().cpu().view(torch.uint8)).file_hash
 
 
-def test_work_on_another_stream_finishes_first(gpu_client):
+def test_torchs_odd_tensors(client, torch_device):
+    torch = pytest.importorskip("torch")
+    x = torch.tensor(SAMPLES, device=torch_device)
+    negated_lazily = torch.complex(x, -x).conj().imag
+    assert client.window(negated_lazily).ends.tolist() == window_ends(SAMPLES)
+    narrow = x.to(torch.float8_e5m2)
+    assert client.xet(narrow).file_hash == client.xet(narrow.cpu().view(torch.uint8)).file_hash
+    with pytest.raises(gpuchunk.BadInputError, match="float8_e5m2; convert"):
+        client.window(narrow)
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_work_on_another_stream_finishes_first(gpu_client, step):
     torch = pytest.importorskip("torch")
     source, x = torch.tensor(SAMPLES, device="cuda"), torch.zeros(len(SAMPLES), device="cuda")
-    gpu_client.window(x)
+    gpu_client.window(x[::step])
     with torch.cuda.stream(torch.cuda.Stream()):
         torch.cuda._sleep(500_000_000)
         x.copy_(source)
-    assert gpu_client.window(x).ends.tolist() == window_ends(SAMPLES)
+    assert gpu_client.window(x[::step]).ends.tolist() == window_ends(SAMPLES[::step])
 
 
 @pytest.mark.parametrize("allocator", ["expandable_segments:True", "backend:cudaMallocAsync"])
 def test_torchs_other_allocators(gpu_client, shared_daemon, allocator):
+    """Each call's copy may get the address of the one that has just been detached."""
     pytest.importorskip("torch")
     program = (
         "import gpuchunk, torch; x = torch.ones(1 << 25, device='cuda'); x[30_000_000] = 50;"
-        "print(*gpuchunk.Client().window(x).ends)"
+        "c = gpuchunk.Client(); print(*[c.window(x) for _ in range(50)][-1].ends)"
     )
     settings = {"PYTORCH_CUDA_ALLOC_CONF": allocator, "GPUCHUNK_ADDRESS": shared_daemon.local}
     printed = subprocess.check_output([sys.executable, "-c", program], env=os.environ | settings)

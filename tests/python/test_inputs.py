@@ -1,9 +1,12 @@
 """Every form of input gives the plain array's result, or an error that says why not."""
 
 import array
+import ctypes
+import gzip
 import io
 import os
 import threading
+from contextlib import ExitStack
 
 import ml_dtypes
 import numpy as np
@@ -11,12 +14,34 @@ import pandas as pd
 import pytest
 
 import gpuchunk
+from gpuchunk import _files
 from support.oracle import series, window_ends
 
 SAMPLES = series(5000)
 ENDS = window_ends(SAMPLES)
 # Sent at once, staged in shared memory, and in several pieces.
 LENGTHS = [5000, 100_000, 400_001]
+
+
+@pytest.fixture
+def pipe_of():
+    """Gives the path of a pipe that holds these few bytes."""
+    with ExitStack() as stack:
+
+        def make(data):
+            reader, writer = os.pipe()
+            stack.callback(os.close, reader)
+            os.write(writer, data)
+            os.close(writer)
+            return f"/dev/fd/{reader}"
+
+        yield make
+
+
+def as_npy(x):
+    file = io.BytesIO()
+    np.save(file, x)
+    return file.getvalue()
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -95,6 +120,47 @@ def test_files_of_numbers(any_client, tmp_path, length):
         assert any_client.window(f"{tmp_path}/x.bin", dtype=dtype).ends.tolist() == expected
 
 
+@pytest.mark.parametrize("dtype", ["<f8", ">f8"])
+def test_a_pipe_of_numbers(client, pipe_of, monkeypatch, dtype):
+    monkeypatch.setattr(_files, "PIECE_SIZE", 1001)
+    data = SAMPLES.astype(dtype).tobytes()
+    assert client.window(pipe_of(data), dtype=dtype).ends.tolist() == ENDS
+    assert client.batch("window", pipe_of(data), [0, 5000], dtype=dtype).ends.tolist() == ENDS
+    with pytest.raises(gpuchunk.BadInputError, match=r"ends within|not a multiple"):
+        client.window(pipe_of(data[:-1]), dtype=dtype)
+
+
+@pytest.mark.parametrize(
+    ("data", "kind"),
+    [(gzip.compress(SAMPLES.tobytes()), "compressed"), (b"1.5\n2.5\n" * 500, "text")],
+    ids=["gzip", "text"],
+)
+def test_what_is_not_raw_whatever_its_name(client, pipe_of, tmp_path, data, kind):
+    (tmp_path / "x.dat").write_bytes(data)
+    for path in (tmp_path / "x.dat", pipe_of(data)):
+        with pytest.raises(gpuchunk.BadInputError, match=f"is {kind}, not raw"):
+            client.window(path, dtype="f4")
+
+
+def test_a_npy_header_is_never_taken_for_numbers(client, pipe_of):
+    data = as_npy(SAMPLES)
+    for given in (data, pipe_of(data)):
+        with pytest.raises(gpuchunk.BadInputError, match=r"a \.npy"):
+            client.window(given, dtype="f4")
+    assert client.xet(data).length == client.xet(pipe_of(data)).length == len(data)
+
+
+def test_narrow_samples_may_look_like_text(client, tmp_path):
+    (tmp_path / "x").write_bytes(b"1.5\n2.5\n" * 10)
+    assert client.window(tmp_path / "x", dtype="u1").length == 80
+
+
+def test_whole_floats_are_whole_numbers(client):
+    assert client.budget([600, 400, 1], budget=1e3).ends.tolist() == [2, 3]
+    with pytest.raises(gpuchunk.BadParameterError, match="whole number"):
+        client.budget([1], budget=1000.5)
+
+
 def test_empty_files(client, tmp_path):
     np.save(tmp_path / "x.npy", np.empty(0))
     (tmp_path / "x").touch()
@@ -111,6 +177,7 @@ def test_forms_of_bytes(any_client, tmp_path):
     writer.start()
     expected = any_client.xet(data).file_hash
     forms = [tmp_path / "pipe", tmp_path / "data", bytearray(data), memoryview(data)]
+    forms.append(ctypes.create_string_buffer(data, len(data)))
     for form in [*forms, grid, np.asfortranarray(grid), np.frombuffer(data, "M8[s]")]:
         assert any_client.xet(form).file_hash == expected
     writer.join()
@@ -161,7 +228,15 @@ def test_bad_files(client, tmp_path):
     np.save(tmp_path / "objects.npy", np.array([{}]))
     (tmp_path / "table.csv").write_text("1\n2\n")
     (tmp_path / "raw").write_text("1234")
-    for name, message in [("cut.npy", "cut off"), ("objects.npy", "objects"), ("raw", "dtype=")]:
+    (tmp_path / "twice.npy").write_bytes(as_npy(SAMPLES) * 2)
+    os.mkfifo(tmp_path / "pipe.npy")
+    for name, message in [
+        ("cut.npy", "cut off"),
+        ("objects.npy", "objects"),
+        ("twice.npy", "more data"),
+        ("pipe.npy", "no regular file"),
+        ("raw", "dtype="),
+    ]:
         with pytest.raises(gpuchunk.BadInputError, match=message):
             client.window(tmp_path / name)
     with pytest.raises(gpuchunk.BadInputError, match="pandas"):

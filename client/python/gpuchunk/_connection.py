@@ -3,7 +3,6 @@
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,18 +22,21 @@ STAGE_LIMIT = 64 << 20
 
 def interruptibly(call: Callable[..., T], *arguments: Any) -> T:
     """Ctrl-C cannot end a blocking call of the library, so another thread makes it."""
-    outcome = Future[T]()
+    results: list[T] = []
+    errors: list[Exception] = []
 
     def work() -> None:
         try:
-            outcome.set_result(call(*arguments))
+            results.append(call(*arguments))
         except Exception as error:
-            outcome.set_exception(error)
+            errors.append(error)
 
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     thread.join()
-    return outcome.result()
+    if errors:
+        raise errors.pop()  # left there, it would form a cycle that keeps the connection open
+    return results[0]
 
 
 class Connection:

@@ -76,6 +76,8 @@ class DeviceArray(Source):
     def __init__(self, x: Any, as_bytes: bool) -> None:
         interface = x.__cuda_array_interface__
         if not _is_contiguous(interface):
+            with driver.context_of(interface["data"][0]):
+                driver.synchronize()  # the copy would not wait for other streams
             x = _compact(x)
             interface = x.__cuda_array_interface__
         dtype = np.dtype(interface["typestr"])

@@ -1,20 +1,33 @@
 """Inputs in files, which a local daemon reads by itself."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gpuchunk import _native
-from gpuchunk._dtypes import Array, Element
+from gpuchunk._dtypes import BYTE, Array, Element
 from gpuchunk._errors import BadInputError
 from gpuchunk._sources import PIECE_SIZE, HostArray, Source
 
 if TYPE_CHECKING:
     from gpuchunk._connection import Connection
+
+NPY_MAGIC = np.lib.format.MAGIC_PREFIX
+_HEAD_SIZE = 1024
+# Raw numbers may well begin with a mark of under four bytes.
+_FOREIGN_MARKS = {
+    "a .npy array": NPY_MAGIC,
+    "compressed": rb"\x1f\x8b\x08[\x00\x08]|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18",
+    "a zip archive": rb"PK\x03\x04",
+    "a Parquet, Arrow or HDF5 file": rb"PAR1\x15|ARROW1\0|\x89HDF",
+}
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
+_ASCII_LINES = re.compile(rb"(?s)(?=.*\n)(?=.*\d)[\s -~]{16,}")
 
 
 class _Descriptor:
@@ -30,8 +43,10 @@ class _Descriptor:
 class RawFile(Source):
     """It is opened only when it is read, so that a batch may have any number."""
 
-    def __init__(self, path: str, element: Element) -> None:
-        self.path, self.element = path, element
+    element = BYTE
+
+    def __init__(self, path: str) -> None:
+        self.path = path
         status = os.stat(path)
         # The files of /proc and /sys have no blocks, and sizes that say nothing.
         is_regular = stat.S_ISREG(status.st_mode) and (status.st_blocks or status.st_size > 1 << 16)
@@ -47,6 +62,31 @@ class RawFile(Source):
         with open(self.path, "rb", buffering=0) as file:
             while piece := file.read(PIECE_SIZE):
                 yield np.frombuffer(piece, "u1")
+
+
+class RawNumbers(RawFile):
+    def __init__(self, path: str, element: Element, stored: np.dtype[Any]) -> None:
+        super().__init__(path)
+        self.element, self.stored = element, stored
+
+    def locate(self, connection: "Connection") -> "_native.Place | None":
+        return super().locate(connection) if self.stored.isnative else None
+
+    def pieces(self) -> Iterator[Array]:
+        """A pipe's reads may end within a number."""
+        rest = b""
+        for number, piece in enumerate(super().pieces()):
+            if number == 0:
+                check_is_raw(self.path, piece[:_HEAD_SIZE].tobytes(), self.element)
+            if self.stored.isnative:
+                yield piece
+            else:
+                data = rest + piece.tobytes()
+                values = np.frombuffer(data, self.stored, len(data) // self.stored.itemsize)
+                rest = data[values.nbytes :]
+                yield values.byteswap()
+        if rest:
+            raise BadInputError(f"{self.path} ends within a {self.element} value")
 
 
 class MappedArray(HostArray):
@@ -70,17 +110,31 @@ class MappedArray(HostArray):
         return None
 
 
-def is_npy(path: str) -> bool:
-    """Looking into a pipe would consume it."""
+def read_head(path: str) -> bytes:
+    """Nothing for a pipe, which looking would consume."""
     if not stat.S_ISREG(os.stat(path).st_mode):
-        return path.lower().endswith(".npy")
+        return b""
     with open(path, "rb") as file:
-        return file.read(6) == np.lib.format.MAGIC_PREFIX
+        return file.read(_HEAD_SIZE)
+
+
+def check_is_raw(path: str, head: bytes, element: Element | None) -> None:
+    kinds = [kind for kind, mark in _FOREIGN_MARKS.items() if re.match(mark, head)]
+    # Narrow samples can all be printable by chance.
+    is_wide = element is None or element.storage.itemsize >= 4
+    if path.lower().endswith(_TEXT_SUFFIXES) or (is_wide and _ASCII_LINES.fullmatch(head)):
+        kinds.append("text")
+    if kinds:
+        raise BadInputError(f"{path} is {kinds[0]}, not raw numbers: load it with NumPy or pandas")
 
 
 def map_npy(path: str) -> Array:
+    if not os.path.isfile(path):
+        raise BadInputError(f"{path} is no regular file: load it with NumPy")
     try:
-        array: Array = np.lib.format.open_memmap(path, "r")
+        array: np.memmap[Any, Any] = np.lib.format.open_memmap(path, "r")
     except ValueError as error:
         raise BadInputError(f"{path} is cut off, or is no array of numbers: {error}") from None
+    if os.path.getsize(path) > array.offset + array.nbytes:
+        raise BadInputError(f"{path} has more data after its array, as if saved to repeatedly")
     return array

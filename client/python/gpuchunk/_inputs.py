@@ -1,6 +1,5 @@
 """Turns what users have into sources."""
 
-import array as arrays
 import mmap
 import os
 import sys
@@ -18,13 +17,19 @@ from gpuchunk._options import TAKES_BYTES
 from gpuchunk._sources import HostArray, Joined, Source
 
 _NEEDS_DTYPE = "say what numbers it holds with dtype="
-_NOT_RAW = (".csv", ".tsv", ".txt", ".json", ".npy", ".npz", ".parquet", ".xlsx", ".gz", ".zip")
 
 
 def _is_raw(x: object) -> bool:
     return isinstance(x, bytes | bytearray | mmap.mmap) or (
         isinstance(x, memoryview) and x.format in ("B", "c") and x.c_contiguous
     )
+
+
+def _has_bytes(x: Any) -> bool:
+    try:
+        return hasattr(x, "__array__") or memoryview(x) is not None
+    except TypeError:
+        return False
 
 
 def _with_gaps(x: Any, method: str) -> Array:
@@ -50,7 +55,7 @@ def _to_array(x: Any, method: str) -> Array:
     is_nullable = hasattr(x, "isna") and not isinstance(getattr(x, "dtype", None), np.dtype | None)
     if is_nullable or isinstance(x, np.ma.MaskedArray):
         return _with_gaps(x, method)
-    return np.asarray(x, "i8" if isinstance(x, list | tuple) and not x else None)
+    return np.asarray(x, "i8" if isinstance(x, list | tuple | range) and not x else None)
 
 
 def _check_shape(shape: tuple[int, ...], dimensions: int) -> None:
@@ -65,26 +70,28 @@ def _read_raw(x: Any, dtype: npt.DTypeLike | None) -> Source:
     if dtype is None:
         raise BadParameterError(f"the input is plain bytes: {_NEEDS_DTYPE}")
     element, stored = parse_dtype(dtype)
+    data = np.frombuffer(x, "u1")
+    if data[: len(_files.NPY_MAGIC)].tobytes() == _files.NPY_MAGIC:
+        raise BadInputError("these bytes are a .npy file, not raw numbers: load them with NumPy")
     if stored.isnative:
-        return HostArray(np.frombuffer(x, "u1"), element)  # a stream may be split anywhere
-    if (size := memoryview(x).nbytes) % stored.itemsize:
-        raise BadInputError(f"{size} bytes are not a whole number of {element} values")
-    return HostArray(np.frombuffer(x, stored), element)
+        return HostArray(data, element)  # a stream may be split anywhere
+    if data.size % stored.itemsize:
+        raise BadInputError(f"{data.size} bytes are not a whole number of {element} values")
+    return HostArray(data.view(stored), element)
 
 
 def _read_path(path: str, method: str, dtype: npt.DTypeLike | None) -> Source:
     if method in TAKES_BYTES:
-        return _files.RawFile(path, BYTE)
-    if _files.is_npy(path):
+        return _files.RawFile(path)
+    head = _files.read_head(path)
+    if head.startswith(_files.NPY_MAGIC) or path.lower().endswith(".npy"):
         return read_input(_files.map_npy(path), method, dtype)
-    if path.lower().endswith(_NOT_RAW):
-        raise BadInputError(f"{path} is neither a .npy file nor raw: load it, such as with pandas")
     if dtype is None:
+        _files.check_is_raw(path, head, None)
         raise BadInputError(f"{path} is not a .npy file. If it is raw, {_NEEDS_DTYPE}")
     element, stored = parse_dtype(dtype)
-    if stored.isnative or not os.path.getsize(path):
-        return _files.RawFile(path, element)
-    return _read_raw(np.memmap(path, mode="r").data, dtype)
+    _files.check_is_raw(path, head, element)
+    return _files.RawNumbers(path, element, stored)
 
 
 def _read_array(x: Any, method: str, dimensions: int) -> HostArray | DeviceArray:
@@ -94,7 +101,7 @@ def _read_array(x: Any, method: str, dimensions: int) -> HostArray | DeviceArray
         if not takes_bytes:
             _check_shape(on_device.shape, dimensions)
         return on_device
-    if takes_bytes and not (hasattr(x, "__array__") or isinstance(x, memoryview | arrays.array)):
+    if takes_bytes and not _has_bytes(x):
         raise BadInputError(f"{method} takes bytes, an array or a path, not {type(x).__name__}")
     array = _to_array(x, method)
     kind = _files.MappedArray if isinstance(x, np.memmap) else HostArray
@@ -108,9 +115,15 @@ def _read_array(x: Any, method: str, dimensions: int) -> HostArray | DeviceArray
 
 
 def _read_tensor(torch: Any, x: Any, method: str, dimensions: int) -> Source:
-    """PyTorch exports neither bfloat16 nor a tensor that has a gradient."""
+    """PyTorch exports no bfloat16, no 8-bit floats, and no tensor that has a gradient."""
+    plain = x.detach().resolve_neg()
     is_bfloat16 = x.dtype == torch.bfloat16
-    plain = x.detach().view(torch.int16) if is_bfloat16 else x.detach()
+    if is_bfloat16:
+        plain = plain.view(torch.int16)
+    elif x.element_size() == 1 and x.is_floating_point():
+        if method not in TAKES_BYTES:
+            raise BadInputError(f"the input holds {x.dtype}; convert it to float16 first")
+        plain = plain.view(torch.uint8)
     source = _read_array(plain, method, dimensions)
     if is_bfloat16 and method not in TAKES_BYTES:
         source.element = BFLOAT16
@@ -120,7 +133,8 @@ def _read_tensor(torch: Any, x: Any, method: str, dimensions: int) -> Source:
 def read_input(
     x: Any, method: str, dtype: npt.DTypeLike | None = None, dimensions: int = 1
 ) -> Source:
-    if dtype is not None and method in TAKES_BYTES:
+    takes_bytes = method in TAKES_BYTES
+    if dtype is not None and takes_bytes:
         raise BadParameterError(f"{method} takes bytes, and so no dtype")
     source: Source
     if isinstance(x, np.ndarray):
@@ -128,7 +142,7 @@ def read_input(
     elif isinstance(x, str | os.PathLike):
         return _read_path(os.fsdecode(x), method, dtype)
     elif _is_raw(x):
-        return _read_raw(x, "u1" if method in TAKES_BYTES else dtype)
+        return HostArray(np.frombuffer(x, "u1"), BYTE) if takes_bytes else _read_raw(x, dtype)
     elif (torch := sys.modules.get("torch")) and isinstance(x, torch.Tensor):
         source = _read_tensor(torch, x, method, dimensions)
     else:
@@ -156,7 +170,7 @@ def read_batch(
 ) -> tuple[Source, Array]:
     """The items as one source, and the size of each in bytes."""
     if sizes is not None:
-        source = read_input(items, method, dtype)
+        source = _sized(read_input(items, method, dtype))
         counts = np.asarray(sizes)
         if counts.ndim != 1 or counts.dtype.kind not in "iu" or (counts < 0).any():
             raise BadParameterError("sizes must be a list of lengths")
@@ -166,19 +180,24 @@ def read_batch(
     if getattr(items, "ndim", 0) == 2:
         source = read_input(items, method, dtype, dimensions=2)
         return source, np.full(len(items), (source.size or 0) // max(len(items), 1), "u8")
-    if not isinstance(items, Iterable) or isinstance(items, str) or _is_raw(items):
+    holds_numbers = getattr(getattr(items, "dtype", None), "kind", "f") in "biuf"
+    is_series = holds_numbers and getattr(items, "ndim", 0) == 1
+    if not isinstance(items, Iterable) or isinstance(items, str) or _is_raw(items) or is_series:
         raise BadInputError("a batch is a list of inputs, a 2-D array, or one input with sizes=")
 
     parts = [_sized(read_input(item, method, dtype)) for item in items]
     if not parts:
         raise BadParameterError("a batch must have at least one item")
+    # An empty list has no type of its own.
+    first = next((number for number, part in enumerate(parts) if part.size), 0)
+    element = parts[first].element
     for number, part in enumerate(parts):
-        if part.element != parts[0].element:
+        if part.size and part.element != element:
             raise BadInputError(
-                f"item {number} holds {part.element}, but item 0 holds {parts[0].element}"
+                f"item {number} holds {part.element}, but item {first} holds {element}"
             )
     table = np.array([part.size for part in parts], "u8")
-    return Joined(parts, int(table.sum())), table
+    return Joined(parts, element, int(table.sum())), table
 
 
 def _sized(source: Source) -> Source:
@@ -186,5 +205,5 @@ def _sized(source: Source) -> Source:
     if source.size is not None:
         return source
     return HostArray(
-        np.frombuffer(b"".join(piece.data for piece in source.pieces()), "u1"), source.element
+        np.frombuffer(b"".join(piece.tobytes() for piece in source.pieces()), "u1"), source.element
     )

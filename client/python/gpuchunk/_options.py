@@ -69,6 +69,13 @@ def milliseconds(name: str, seconds: float | None) -> int:
     return math.ceil(seconds * 1000)
 
 
+def _spell(value: object) -> str:
+    """As on the command line. 1e9 is a whole number."""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def make_options(method: str, given: Mapping[str, Any]) -> _native.Handle:
     device = given.get("device")
     options = _native.options(
@@ -78,6 +85,5 @@ def make_options(method: str, given: Mapping[str, Any]) -> _native.Handle:
     )
     for name, value in given.items():
         if value is not None and name not in _NOT_PARAMETERS:
-            text = str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
-            _native.set_parameter(options, name.replace("_", "-"), text)
+            _native.set_parameter(options, name.replace("_", "-"), _spell(value))
     return options

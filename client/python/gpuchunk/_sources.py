@@ -76,8 +76,8 @@ class HostArray(Source):
 class Joined(Source):
     """A batch's items, one after another."""
 
-    def __init__(self, parts: list[Source], size: int) -> None:
-        self.parts, self.element, self.size = parts, parts[0].element, size
+    def __init__(self, parts: list[Source], element: Element, size: int) -> None:
+        self.parts, self.element, self.size = parts, element, size
         self.is_in_memory = all(part.is_in_memory for part in parts)
 
     def pieces(self) -> Iterator[Array]:

@@ -1,5 +1,6 @@
 """Input that arrives in pieces."""
 
+import threading
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ class Stream:
         self._method = method
         self._dtype = given.get("dtype")
         self._reached = 0
+        self._taking = threading.Lock()
         self._job: _native.Handle | None = _native.start(
             connection.handle,
             make_options(method, given),
@@ -39,15 +41,21 @@ class Stream:
 
     def take(self) -> Chunks | None:
         """The chunks that have arrived since the last take, or None. It does not wait."""
-        result = _native.take(self._open_job())
-        return None if result is None else self._continue(result) or None
+        if not self._taking.acquire(blocking=False):
+            return None  # they go to the thread that is taking or finishing
+        try:
+            result = _native.take(self._open_job())
+            return None if result is None else self._continue(result) or None
+        finally:
+            self._taking.release()
 
     def finish(self) -> Chunks:
         """Ends the input, and returns the chunks not yet taken. Only then has the job succeeded."""
-        try:
-            return self._continue(_native.finish(self._open_job()))
-        finally:
-            self.close()
+        with self._taking:
+            try:
+                return self._continue(_native.finish(self._open_job()))
+            finally:
+                self.close()
 
     def close(self) -> None:
         """Cancels the job, unless it has finished."""

@@ -3,7 +3,6 @@
 import bisect
 import functools
 import itertools
-import operator
 import os
 from collections.abc import Iterable
 from typing import Any, Unpack
@@ -45,12 +44,16 @@ def shift(x: da.Array, /, **options: Unpack[ShiftOptions]) -> Delayed:
     return _chunk_blocks("shift", x, dict(options), reach=2 * int(width) + 5)
 
 
-def _checked_parameters(method: str, x: da.Array, options: Any) -> dict[str, Any]:
+def _checked_parameters(method: str, x: object, options: Any) -> dict[str, Any]:
     make_options(method, options)
     given = {name: value for name, value in options.items() if value is not None}
     for name in ("min", "max", "stats"):
         if given.get(name):
             raise BadParameterError(f"{name} would span blocks, so a dask array cannot have it")
+    if not isinstance(x, da.Array):
+        raise BadInputError(
+            f"give a dask array, such as from to_dask_array(lengths=True), not {type(x).__name__}"
+        )
     if x.ndim != 1:
         raise BadInputError(f"the array must be one-dimensional, not of shape {x.shape}")
     if np.isnan(x.size):
@@ -62,27 +65,28 @@ def _checked_parameters(method: str, x: da.Array, options: Any) -> dict[str, Any
 def _chunk_blocks(method: str, x: da.Array, options: dict[str, Any], reach: int) -> Delayed:
     """A cut depends only on the samples within `reach` of it, and not on its position.
 
-    So each block is cut with that much of its neighbours, however many those are, and keeps the
-    ends that lie in itself.
+    So each span of blocks is cut with that much of its neighbours, and keeps the ends that lie in
+    itself. Blocks shorter than that share a span, or margins would be most of the work.
     """
-    blocks = x.to_delayed()
-    edges = np.cumsum([0, *x.chunks[0]]).tolist()
+    blocks, sizes = x.to_delayed(), x.chunks[0]
+    edges = np.cumsum([0, *sizes]).tolist()
+    length = edges[-1]
+    starts = [0]
+    for edge in edges:
+        if starts[-1] + reach <= edge < length:
+            starts.append(edge)
 
-    def stretch(start: int, end: int) -> list[Delayed]:
-        """Slicing is a task of its own, so only the margins travel between workers."""
-        first = bisect.bisect_right(edges, start) - 1
-        return [
-            delayed(operator.getitem)(blocks[i], slice(max(start - edges[i], 0), end - edges[i]))
-            for i in range(first, bisect.bisect_left(edges, end))
-            if start < end
-        ]
-
-    cut = delayed(functools.partial(_cut_block, method, options))
+    take = delayed(_take)
+    cut = delayed(functools.partial(_cut_span, method, options))
     parts = []
-    for block, (start, end) in zip(blocks, itertools.pairwise(edges), strict=True):
-        if start < end or not edges[-1]:
-            low, high = max(start - reach - 1, 0), min(end + reach + 1, edges[-1])
-            parts.append(cut([*stretch(low, start), block, *stretch(end, high)], low, start, end))
+    for start, end in itertools.pairwise([*starts, length]):
+        low, high = max(start - reach - 1, 0), min(end + reach + 1, length)
+        first = bisect.bisect_right(edges, low, hi=len(sizes)) - 1
+        pieces = [
+            take(blocks[i], sizes[i], max(low - edges[i], 0), high - edges[i])
+            for i in range(first, bisect.bisect_left(edges, high, lo=first + 1))
+        ]
+        parts.append(cut(pieces, low, start, end))
     joined: Delayed = delayed(_join)(parts)
     return joined
 
@@ -96,7 +100,16 @@ def _run(method: str, options: dict[str, Any], x: object) -> Chunks:
     return _client().run(method, x, **options)
 
 
-def _cut_block(
+def _take(block: Any, size: int, start: int, end: int) -> Any:
+    """A task of its own, so that only the margins travel between workers."""
+    if len(block) != size:
+        raise BadInputError(
+            f"a block has {len(block)} elements, not {size}: call compute_chunk_sizes() first"
+        )
+    return block[start:end]
+
+
+def _cut_span(
     method: str, options: dict[str, Any], parts: list[Any], origin: int, start: int, end: int
 ) -> Chunks:
     leading = max(parts, key=lambda part: getattr(part, "__array_priority__", 0))

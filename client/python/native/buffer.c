@@ -30,8 +30,7 @@ handle *buffer_around(const handle *connection, const Py_buffer *bytes) {
 static void release_buffer(handle *self) {
     if (self->data)
         (void)tdelete(self, &shared_buffers, compare_ranges);
-    if (!handle_is_inherited(self))
-        gpuchunk_buffer_free(self->object);
+    gpuchunk_buffer_free(self->object);
 }
 
 const struct handle_kind buffer_kind = {"buffer", release_buffer};

@@ -38,15 +38,11 @@ handle *handle_new(const struct handle_kind *kind, handle *parent) {
     return self;
 }
 
-bool handle_is_inherited(const handle *self) {
-    return self->process != getpid();
-}
-
 handle *handle_check(PyObject *object, const struct handle_kind *kind) {
     handle *self = (handle *)object;
     if (Py_TYPE(object) != handle_type || self->kind != kind)
         PyErr_Format(PyExc_TypeError, "expected a %s", kind->name);
-    else if (handle_is_inherited(self))
+    else if (self->process != getpid())
         PyErr_Format(PyExc_RuntimeError, "this %s belongs to the parent process", kind->name);
     else
         return self;

@@ -14,8 +14,7 @@ struct job {
 
 static void release_job(handle *self) {
     struct job *job = self->object;
-    if (!handle_is_inherited(self))
-        gpuchunk_job_free(job->running);
+    gpuchunk_job_free(job->running);
     PyBuffer_Release(&job->data);
     PyBuffer_Release(&job->sizes);
     PyBuffer_Release(&job->flags);

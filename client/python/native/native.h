@@ -33,8 +33,6 @@ bool handle_set_up(PyObject *module);
 handle *handle_new(const struct handle_kind *kind, handle *parent);
 /* Raises, unless it is of that kind and was made by this process. */
 handle *handle_check(PyObject *object, const struct handle_kind *kind);
-/* After a fork, the library's object is still the parent process's. */
-bool handle_is_inherited(const handle *self);
 /* Hands it over if `status` is a success, and otherwise raises the library's last error. */
 PyObject *handle_or_raise(handle *self, int status);
 
