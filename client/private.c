@@ -21,7 +21,9 @@
 #define DAEMON "gpuchunkd"
 
 enum {
-    DAEMON_FD = 3
+    DAEMON_FD = 3,
+    /* One that is stuck in a GPU's driver outlasts even SIGKILL. */
+    DYING_MS = 5000,
 };
 
 /* From a program or the library: installed beside it, the build tree, lib/, and lib/TRIPLET/. */
@@ -106,15 +108,18 @@ void private_daemon_kill(pid_t *pid) {
         (void)kill(*pid, SIGKILL);
 }
 
-void private_daemon_reap(pid_t *pid, uint32_t patience_ms) {
+static void wait_for_end(pid_t *pid, uint32_t patience_ms) {
     uint64_t start = clock_now();
     for (uint64_t waited = 0; !private_daemon_has_ended(pid) && waited < patience_ms * MILLISECOND;
          waited = clock_now() - start) {
         struct timespec pause = clock_timespec(MILLISECOND / 20 + waited / 16);
         (void)nanosleep(&pause, NULL);
     }
+}
+
+void private_daemon_reap(pid_t *pid, uint32_t patience_ms) {
+    wait_for_end(pid, patience_ms);
     private_daemon_kill(pid);
-    if (*pid > 0)
-        (void)TEMP_FAILURE_RETRY(waitpid(*pid, NULL, 0));
+    wait_for_end(pid, DYING_MS);
     *pid = 0;
 }
