@@ -32,7 +32,8 @@ static bool take(struct quotas *quotas, enum resource resource, uint64_t amount,
     while (amount <= room(used, limit))
         if (atomic_compare_exchange_weak(&quotas->used[resource], &used, used + amount))
             return true;
-    return FAIL(error, ERROR_BUSY, "%s would pass the limit of %" PRIu64 " %s (%s-%s)",
+    return FAIL(error, amount > limit ? ERROR_TOO_LARGE : ERROR_BUSY,
+                "%s would pass the limit of %" PRIu64 " %s (%s-%s)",
                 quotas->total ? "this user" : "the daemon", limit, resources[resource].unit,
                 quotas->total ? "user" : "max", resources[resource].name);
 }

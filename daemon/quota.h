@@ -27,7 +27,8 @@ struct quotas {
     struct quotas *total; /* that a user's are part of */
 };
 
-/* Fails as busy, and takes nothing, if that would pass the user's limit or the total one. */
+/* Fails, and takes nothing, if that would pass the user's limit or the total one: as busy, unless
+ * waiting cannot help. */
 bool quota_take(struct quotas *user, enum resource resource, uint64_t amount, struct error *error);
 /* For what the daemon holds already. */
 void quota_force(struct quotas *user, enum resource resource, uint64_t amount);

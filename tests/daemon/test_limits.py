@@ -67,6 +67,7 @@ def test_attached_memory_is_limited_until_it_is_let_go(start_daemon, connect, me
     file = memfd(bytes(600_000))
     wire.attach(file, 600_000)
     same_user.try_attach(file, 600_000).assert_failed("busy", "user-attached-memory")
+    wire.try_attach(memfd(size=2 << 20), 2 << 20).assert_failed("too_large", "user-attached-memory")
     wire.close()
     wait_until(lambda: "error" not in same_user.try_attach(file, 600_000).done)
 
