@@ -23,6 +23,8 @@ gpuchunk_static = static_library(
   'wait.c',
   dependencies: [protocol, threads, libdl],
   gnu_symbol_visibility: 'hidden',
+  # Or link.h here would hide the system's.
+  implicit_include_directories: false,
   pic: true,
 )
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <link.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -47,10 +48,13 @@ static bool find_near(const char *file, char path[PATH_MAX]) {
 }
 
 static const char *find_daemon(char path[PATH_MAX]) {
-    Dl_info library;
-    bool found = find_near("/proc/self/exe", path) ||
-                 (dladdr(nearby, &library) && strchr(library.dli_fname, '/') &&
-                  find_near(library.dli_fname, path));
+    /* The library's own daemon comes first: beside an interpreter there may be another. Linked
+     * statically, the library has no name. */
+    Dl_info symbol;
+    struct link_map *library = NULL;
+    bool found = (dladdr1(nearby, &symbol, (void **)&library, RTLD_DL_LINKMAP) &&
+                  find_near(library->l_name, path)) ||
+                 find_near("/proc/self/exe", path);
     return found ? path : DAEMON;
 }
 

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "client/private.h"
-#include "protocol/util.h"
 
 static bool resolve(struct route *route, struct error *error) {
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
@@ -101,14 +100,11 @@ static int connect_over_tcp(struct route *route) {
 
 /* Settles the route. Returns what came of connecting, unless that route is a private daemon. */
 static int search_defaults(struct route *route) {
-    const char *folders[] = {secure_getenv("XDG_RUNTIME_DIR"), "/run"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        if (!folders[i] || !*folders[i])
-            continue;
-        char text[sizeof(struct address)];
-        (void)snprintf(text, sizeof text, "unix:%s/" DEFAULT_SOCKET, folders[i]);
+    char texts[DEFAULT_ADDRESS_LIMIT][DEFAULT_ADDRESS_SIZE];
+    for (int i = 0, count = address_list_defaults(texts); i < count; i++) {
         /* No socket can be at a path that is too long. */
-        int fd = set_address(route, text, &(struct error){0}) ? connect_locally(route) : -ENOENT;
+        int fd =
+            set_address(route, texts[i], &(struct error){0}) ? connect_locally(route) : -ENOENT;
         if (fd != -ENOENT && fd != -ENOTDIR && fd != -ECONNREFUSED)
             return fd;
     }

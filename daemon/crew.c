@@ -3,12 +3,12 @@
 #include <time.h>
 
 enum {
-    THREAD_LIMIT = 64,
     IDLE_SECONDS = 10
 };
 
-void crew_init(struct crew *crew) {
+void crew_init(struct crew *crew, int thread_limit) {
     *crew = (struct crew){
+        .thread_limit = thread_limit,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_errand = PTHREAD_COND_INITIALIZER,
         .has_shrunk = PTHREAD_COND_INITIALIZER,
@@ -69,7 +69,7 @@ static void *serve(void *context) {
 void crew_send(struct crew *crew, struct errand *errand) {
     pthread_mutex_lock(&crew->lock);
     pthread_t thread;
-    if (crew->queued >= crew->idle && crew->threads < THREAD_LIMIT &&
+    if (crew->queued >= crew->idle && crew->threads < crew->thread_limit &&
         pthread_create(&thread, NULL, serve, crew) == 0)
         crew->threads++;
     bool has_thread = crew->threads > 0;

@@ -17,11 +17,12 @@ struct crew {
     pthread_mutex_t lock;
     pthread_cond_t has_errand, has_shrunk;
     STAILQ_HEAD(, errand) errands;
-    int queued, threads, idle;
+    int queued, threads, idle, thread_limit;
     bool is_stopping;
 };
 
-void crew_init(struct crew *crew);
+/* With one thread, errands run in the order that they were sent. */
+void crew_init(struct crew *crew, int thread_limit);
 /* Waits for the errands to finish. */
 void crew_done(struct crew *crew);
 

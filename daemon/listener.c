@@ -76,12 +76,9 @@ static bool bind_tcp(struct listener *listener, struct error *error) {
 
 bool listener_bind(struct listener *listener, const char *address, struct error *error) {
     *listener = (struct listener){0};
-    const char *runtime = getenv("XDG_RUNTIME_DIR");
-    if (address)
-        (void)snprintf(listener->name, sizeof listener->name, "%s", address);
-    else
-        (void)snprintf(listener->name, sizeof listener->name, "unix:%s/" DEFAULT_SOCKET,
-                       runtime && *runtime ? runtime : "/run");
+    char defaults[DEFAULT_ADDRESS_LIMIT][DEFAULT_ADDRESS_SIZE];
+    (void)address_list_defaults(defaults);
+    (void)snprintf(listener->name, sizeof listener->name, "%s", address ? address : defaults[0]);
     if (!address_parse(listener->name, &listener->address, error))
         return false;
     if (!address) {

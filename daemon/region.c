@@ -30,6 +30,10 @@ struct region *region_use(const struct connection *connection, uint64_t id, stru
     return region;
 }
 
+static struct crew *crew_for(const struct memory *memory) {
+    return memory->import.kind == MEMORY_SHARED ? &memory->user->crew : &memory->user->importer;
+}
+
 static void free_region(struct region *region) {
     quota_return(&region->memory.user->quotas, RESOURCE_REGIONS, 1);
     free(region);
@@ -45,7 +49,7 @@ void region_unref(struct region *region) {
     if (!region || --region->references > 0)
         return;
     region->unmapping = (struct errand){.run = unmap};
-    crew_send(&region->memory.user->crew, &region->unmapping);
+    crew_send(crew_for(&region->memory), &region->unmapping);
 }
 
 static void map(struct request_errand *errand) {
@@ -106,7 +110,8 @@ bool region_attach(struct connection *connection, struct incoming *incoming, str
     memcpy(region->memory.import.handle, message->handle, sizeof message->handle);
     incoming->fd = -1;
     attachment->region = region;
-    attachment->errand = (struct request_errand){.work = map, .on_return = on_mapped};
+    attachment->errand = (struct request_errand){
+        .crew = crew_for(&region->memory), .work = map, .on_return = on_mapped};
     request_send_errand(&attachment->request, &attachment->errand);
     return true;
 }

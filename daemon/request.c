@@ -110,5 +110,5 @@ void request_send_errand(struct request *request, struct request_errand *errand)
     errand->errand = (struct errand){
         .run = run_errand, .mailbox = &connection->loop->mailbox, .receipt.open = on_receipt};
     request->errands++;
-    crew_send(&connection->peer.user->crew, &errand->errand);
+    crew_send(errand->crew ? errand->crew : &connection->peer.user->crew, &errand->errand);
 }

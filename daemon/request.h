@@ -70,6 +70,7 @@ void request_wait_for_outbox(struct request *request);
 struct request_errand {
     struct errand errand;
     struct request *request;
+    struct crew *crew;                                /* null for the user's usual one */
     void (*work)(struct request_errand *errand);      /* on a thread that may block */
     void (*on_return)(struct request_errand *errand); /* on the loop; may free the request */
 };

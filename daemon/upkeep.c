@@ -24,7 +24,7 @@ void upkeep_start(struct upkeep *upkeep, uv_loop_t *loop, struct pool *pool,
                   uint64_t idle_release_ms) {
     *upkeep =
         (struct upkeep){.pool = pool, .idle_release_ms = idle_release_ms, .errand.run = maintain};
-    crew_init(&upkeep->crew);
+    crew_init(&upkeep->crew, 1);
     uv_timer_init(loop, &upkeep->timer);
     upkeep->timer.data = upkeep;
     uint64_t period = max_u64(50, min_u64(idle_release_ms, RETRY_MILLISECONDS) / 2);

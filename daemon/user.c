@@ -8,6 +8,9 @@
 #include <unistd.h>
 
 #define REMOTE_UID ((uid_t)-1)
+enum {
+    CREW_THREADS = 64
+};
 
 void users_init(struct users *users, const struct config *config) {
     *users = (struct users){.config = config, .total.limits = config->total_limits};
@@ -17,6 +20,7 @@ void users_done(struct users *users) {
     for (struct user *user = LIST_FIRST(&users->list), *next = NULL; user; user = next) {
         next = LIST_NEXT(user, link);
         crew_done(&user->crew);
+        crew_done(&user->importer);
         free(user);
     }
 }
@@ -33,7 +37,8 @@ static struct user *find_user(struct users *users, uid_t uid) {
         .uid = uid,
         .quotas = {.limits = users->config->user_limits, .total = &users->total},
     };
-    crew_init(&user->crew);
+    crew_init(&user->crew, CREW_THREADS);
+    crew_init(&user->importer, 1);
     LIST_INSERT_HEAD(&users->list, user, link);
     return user;
 }

@@ -9,6 +9,9 @@ struct user {
     uid_t uid;
     struct quotas quotas;
     struct crew crew;
+    /* Opens and closes device memory in order: CUDA may refuse a new allocation's handle while a
+     * freed one at the same address is still open. */
+    struct crew importer;
 };
 
 struct users {

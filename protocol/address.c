@@ -5,6 +5,16 @@
 #include <string.h>
 #include <sys/socket.h>
 
+int address_list_defaults(char texts[DEFAULT_ADDRESS_LIMIT][DEFAULT_ADDRESS_SIZE]) {
+    const char *folders[DEFAULT_ADDRESS_LIMIT] = {secure_getenv("XDG_RUNTIME_DIR"), "/run"};
+    int count = 0;
+    for (int i = 0; i < DEFAULT_ADDRESS_LIMIT; i++)
+        if (folders[i] && *folders[i])
+            (void)snprintf(texts[count++], DEFAULT_ADDRESS_SIZE, "unix:%s/" DEFAULT_SOCKET,
+                           folders[i]);
+    return count;
+}
+
 static bool parse_unix(const char *path, struct address *address, struct error *error) {
     size_t length = strlen(path);
     if (length == 0 || length >= sizeof address->local.sun_path)

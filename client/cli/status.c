@@ -1,7 +1,6 @@
 /* gpuchunk status. It always names an address, since with none the library would start a private
  * daemon, whose health says nothing of the service's. */
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -52,14 +51,10 @@ int command_status(const struct arguments *arguments) {
     const char *inherited = getenv("GPUCHUNK_ADDRESS");
     if (given || (inherited && *inherited))
         return ask(arguments, given ? given : inherited, false);
-    const char *folders[] = {getenv("XDG_RUNTIME_DIR"), "/run"};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        if (!folders[i] || !*folders[i])
-            continue;
-        char address[PATH_MAX];
-        (void)snprintf(address, sizeof address, "unix:%s/" DEFAULT_SOCKET, folders[i]);
-        bool fits = address_parse(address, &(struct address){0}, &(struct error){0});
-        int status = fits ? ask(arguments, address, true) : -1;
+    char texts[DEFAULT_ADDRESS_LIMIT][DEFAULT_ADDRESS_SIZE];
+    for (int i = 0, count = address_list_defaults(texts); i < count; i++) {
+        bool fits = address_parse(texts[i], &(struct address){0}, &(struct error){0});
+        int status = fits ? ask(arguments, texts[i], true) : -1;
         if (status >= 0)
             return status;
     }

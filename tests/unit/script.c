@@ -145,6 +145,8 @@ static bool import(struct import *memory, struct error *error) {
 }
 
 static void unimport(const struct import *memory) {
+    (void)play(enter(memory->gpu), CALL_UNIMPORT, &(struct error){0});
+    leave();
     munmap(memory->address, memory->size);
     unpin(memory->gpu, memory->address);
 }

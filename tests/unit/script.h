@@ -21,6 +21,7 @@ enum call {
     CALL_TILE,
     CALL_PIN,
     CALL_IMPORT,
+    CALL_UNIMPORT,
     CALL_COUNT,
 };
 

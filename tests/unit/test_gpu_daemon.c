@@ -118,6 +118,31 @@ TEST(device_memory_is_chunked_in_place) {
     gpuchunk_buffer_free(buffer);
 }
 
+static void *count_imports_then_open_gate(void *count) {
+    usleep(100000);
+    *(int *)count = script_calls(0, CALL_IMPORT);
+    script_open_gate(0, CALL_UNIMPORT);
+    return NULL;
+}
+
+TEST(device_memory_is_closed_before_more_is_opened) {
+    int fd = make_file(samples, 4096, 0);
+    gpuchunk_buffer *buffer = NULL;
+    assert_ok(gpuchunk_buffer_from_cuda_fd(client, fd, 4096, &buffer));
+    int imports_before = script_calls(0, CALL_IMPORT);
+    script_close_gate(0, CALL_UNIMPORT);
+    gpuchunk_buffer_free(buffer);
+    int imports_meanwhile = 0;
+    pthread_t keeper;
+    assert_int_equal(
+        pthread_create(&keeper, NULL, count_imports_then_open_gate, &imports_meanwhile), 0);
+    assert_ok(gpuchunk_buffer_from_cuda_fd(client, fd, 4096, &buffer));
+    pthread_join(keeper, NULL);
+    assert_int_equal(imports_meanwhile, imports_before);
+    gpuchunk_buffer_free(buffer);
+    close(fd);
+}
+
 TEST(a_handle_that_does_not_open_is_refused) {
     static const uint8_t handle[CUDA_IPC_HANDLE_BYTES] = {1};
     gpuchunk_buffer *buffer = NULL;
@@ -153,6 +178,7 @@ int main(void) {
         cmocka_unit_test_setup(a_buffer_that_cannot_be_pinned_still_serves, restart_count),
         cmocka_unit_test_setup(a_file_goes_through_staging_blocks_and_returns_them, restart_count),
         cmocka_unit_test_setup(device_memory_is_chunked_in_place, restart_count),
+        cmocka_unit_test(device_memory_is_closed_before_more_is_opened),
         cmocka_unit_test(a_handle_that_does_not_open_is_refused),
         cmocka_unit_test_setup(after_a_device_failure_the_library_sends_the_job_again,
                                restart_count),
