@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "client/cli/cli.h"
+#include "client/cli/decimal.h"
 #include "client/cli/destination.h"
 #include "client/cli/progress.h"
 #include "protocol/amount.h"
@@ -68,7 +69,7 @@ static const struct {
     [OPTION_TIME] = {"time", "COLUMN", FILE_COMMANDS,
                      "show this column for each chunk's first and last reading"},
     [OPTION_HEADER] = {"header", "LINE", FILE_COMMANDS,
-                       "the line of the columns' names, or 0 for none (detected)"},
+                       "the line of the names; 2-4 to skip 3 and 4 too; 0 for none (detected)"},
     [OPTION_DELIMITER] = {"delimiter", "WORD", FILE_COMMANDS,
                           "comma, semicolon, tab, bar or space (detected)"},
     [OPTION_DECIMAL] = {"decimal", "WORD", FILE_COMMANDS,
@@ -155,6 +156,18 @@ static bool parse_character(const char *text, const char *const *names, const ch
     return is_named || (strlen(text) == 1 && strchr(characters, *text));
 }
 
+static bool parse_header(const char *text, struct reading *reading) {
+    reading->knows_header = true;
+    const char *dash = strchr(text, '-');
+    if (!dash)
+        return parse_count(text, 0, LENGTH_LIMIT, &reading->header_line);
+    int64_t first;
+    if (!read_plain_integer(text, (size_t)(dash - text), &first) || first < 1)
+        return false;
+    reading->header_line = (uint64_t)first;
+    return parse_count(dash + 1, reading->header_line, LENGTH_LIMIT, &reading->header_end);
+}
+
 static bool set_common(struct arguments *arguments, enum option_id id, const char *text) {
     uint64_t deadline_ms;
     struct reading *reading = &arguments->reading;
@@ -166,8 +179,7 @@ static bool set_common(struct arguments *arguments, enum option_id id, const cha
         reading->time = text;
         return *text;
     case OPTION_HEADER:
-        reading->knows_header = true;
-        return parse_count(text, 0, LENGTH_LIMIT, &reading->header_line);
+        return parse_header(text, reading);
     case OPTION_DELIMITER:
         return parse_character(text, delimiter_names, ",;\t| ", &reading->delimiter);
     case OPTION_DECIMAL:

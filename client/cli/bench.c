@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "client/cli/cli.h"
 #include "client/cli/workload.h"
+#include "client/clock.h"
 #include "protocol/placement.h"
 #include "protocol/util.h"
 
@@ -40,9 +40,7 @@ struct bench {
 };
 
 static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    return (double)clock_now() / SECOND;
 }
 
 static int start_job(struct bench *bench, struct lane *lane) {

@@ -172,6 +172,18 @@ static bool round_product(uint64_t digits, int exponent, uint64_t *bits) {
     return true;
 }
 
+/* The number lies between its first digits and those plus one, which mostly round alike. */
+static bool round_long(const char *at, char mark, ptrdiff_t exponent, uint64_t *bits) {
+    uint64_t digits = 0;
+    for (int count = 0; count < DIGIT_LIMIT; count++) {
+        at += *at == mark;
+        digits = digits * 10 + (uint64_t)(*at++ - '0');
+    }
+    uint64_t above;
+    return labs(exponent) <= POWER_LIMIT && round_product(digits, (int)exponent, bits) &&
+           round_product(digits + 1, (int)exponent, &above) && above == *bits;
+}
+
 bool read_plain_real(const char *text, size_t size, char mark, double *value) {
     static const double exact_powers[] = {1,   1e1, 1e2, 1e3,  1e4,  1e5, 1e6,
                                           1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
@@ -194,11 +206,14 @@ bool read_plain_real(const char *text, size_t size, char mark, double *value) {
             return false;
         exponent += start[-1] == '-' ? -(ptrdiff_t)stated : (ptrdiff_t)stated;
     }
-    if (at != text + size || count > DIGIT_LIMIT)
+    if (at != text + size)
         return false;
     uint64_t bits = 0;
-    if (digits >> FRACTION_BITS == 0 && exponent <= 0 &&
-        -exponent < (ptrdiff_t)COUNT_OF(exact_powers)) {
+    if (count > DIGIT_LIMIT) {
+        if (!round_long(first, mark, exponent + count - DIGIT_LIMIT, &bits))
+            return false;
+    } else if (digits >> FRACTION_BITS == 0 && exponent <= 0 &&
+               -exponent < (ptrdiff_t)COUNT_OF(exact_powers)) {
         /* Both are exact, so the quotient is rounded once. */
         double quotient = (double)(int64_t)digits / exact_powers[-exponent];
         memcpy(&bits, &quotient, sizeof bits);

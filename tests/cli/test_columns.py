@@ -69,6 +69,7 @@ def test_text_is_rounded_correctly(gpuchunk):
     ties = [2**53 + 1, 2**53 + 3, 2**62 + 2**9, 2**63 + 3 * 2**10]
     lines += [str(tie + nudge) for tie in ties for nudge in [-1, 0, 1]]
     lines += [f"{2**52 + k}.5" for k in range(4)]
+    lines += [f"00{2**52 + k}.{tail}" for k in range(4) for tail in ["500000001", "499999999"]]
     lines += [
         "1.",
         ".5",

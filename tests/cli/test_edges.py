@@ -14,6 +14,11 @@ BUDGET = ["budget", "--format", "csv", "--edges", "-"]
         "\ufeff" + SNAP.replace("\n", "\r\n") + "\r\n",
         SNAP.replace("#", "%").replace("\t", "  ").replace("\n", " 0.5\n"),
         "id_1,id_2\n" + SNAP.replace("\t", ","),
+        "node 1,node 2\n" + SNAP.replace("\t", ","),
+        ",a,b\n0,4,0\n1,0,1\n2,4,6\n3,0,4\n4,1,1\n",
+        "Id,Target,Source\n0,0,4\n1,1,0\n2,6,4\n3,4,0\n4,1,1\n",
+        "4 0 {}\n0 1 {'weight': 3}\n4 6 {}\n0 4 {}\n1 1 {}\n",
+        '"4"\t"0"\n"0"\t"1"\n"4"\t"6"\n"0"\t"4"\n"1"\t"1"\n',
     ],
 )
 def test_forms(gpuchunk, text):

@@ -137,6 +137,7 @@ def test_a_daemon_that_stays_busy_does_not_end_the_run(gpuchunk, start_daemon, s
     assert hog.stdout.read(1)
     for name in "ab":
         (tmp_path / name).write_bytes(bytes(16 << 20))
-    refusal = gpuchunk.refusal("xet", *connect, "--timeout", "2s", tmp_path)
+    # It is also how long the daemon may be silent, so it must outlast a stall of the host.
+    refusal = gpuchunk.refusal("xet", *connect, "--timeout", "5s", tmp_path)
     assert [line.split(": ")[1][-1] for line in refusal.splitlines()] == ["a", "b"]
     hog.send_signal(signal.SIGINT)

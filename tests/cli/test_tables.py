@@ -42,6 +42,11 @@ FORMS = {
     "quotes that hold anything": saved('a, "b"\n1,2,3\r\n'),
     "doubled quotes": saved('"a",1,""'),
     "a quote within a cell": CLEAN.replace("-03-", '"'),
+    "blanks around quotes": saved("a, b", quoting=csv.QUOTE_ALL).replace('","', '" , "'),
+    "commas and tabs": CLEAN.replace(",", ",\t"),
+    "blanks and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "R's write.table": '"flow"\n' + "".join(f'"{i}" {v}\n' for i, v in enumerate(FLOW, 1)),
+    "rows struck out": CLEAN.replace("2024-03-07", "#2024-03-06,999\n#restart\n2024-03-07"),
     "spaces": CLEAN.replace(",", " , "),
     "a title": "Pump 7, north station, 2024\n" + CLEAN,
     "a padded title": "Pump log,\n,\n" + CLEAN,
@@ -73,6 +78,30 @@ def test_columns_by_name_and_number(gpuchunk):
     assert echo(gpuchunk, BODY) == FLOW
 
 
+def test_what_only_resembles_another_form(gpuchunk):
+    assert echo(gpuchunk, "0\n" + LONE.replace("7.0", "7")) == [0, *FLOW]
+    assert echo(gpuchunk, "hour,v\n2024-03-01 12,5\n") == [5]
+    assert echo(gpuchunk, "order,v\n#1,5\n#2,6\n") == [5, 6]
+    assert echo(gpuchunk, "t,v\n1,5\n#REF!,6\n3,7\n", "--column", "v") == [5, 6, 7]
+    assert echo(gpuchunk, "kind,v\nmean,5\nspread,6\n") == [5, 6]
+
+
+def test_empty_first_cells_count_as_rows(gpuchunk):
+    assert gpuchunk.ends("--max", 1, "-", data=b'""\n""\n5\n6\n') == [3, 4]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_line_ends_in_cells_across_buffers(gpuchunk, given, end):
+    count = 60_000
+    rows = "".join(f'"a,{end}""{row}""{end}",{row % 7}{end}' for row in range(count))
+    data = f"note,v{end}{rows}".encode()
+    [chunk] = given(gpuchunk.json, data, "window", "--stats", "--min", count)["chunks"]
+    assert chunk["end"] == count
+    assert chunk["mean"] == pytest.approx(sum(row % 7 for row in range(count)) / count, 1e-12)
+    refusal = given(gpuchunk.refusal, data + b"x,y", "window", "--summary")
+    assert f"line {3 * count + 2}, column 'v'" in refusal
+
+
 def test_missing_samples(gpuchunk):
     assert echo(gpuchunk, "v\nNA\n1\nNaN\n#N/A\nnull\n2\n") == [None, 1, None, None, None, 2]
 
@@ -92,6 +121,11 @@ AMBIGUOUS = [
     ("t;v\nx;1\u00a0234,5\n", "--decimal", {"--decimal comma": [1234.5]}),
     ("log\nv\n1\n", "--header", {"--header 2": [1], "--column v": [1]}),
     ("t,v\ns,volt\nx,1\n", "--header", {"--header 2": [1]}),
+    ("log\nt,v\ns,volt\n,Avg\nx,1\n", "FIRST-LAST", {"--header 2-4 --column v": [1]}),
+    ("date,2024\n1/1,5\n1/2,6\n", "--header", {"--header 1": [5, 6], "--header 0": [2024, 5, 6]}),
+    (",101\n1/1,5\n1/2,6\n", "--header", {"--header 1": [5, 6]}),
+    ("0\n" + LONE, "--header", {"--header 1": FLOW, "--header 0": [0, *FLOW]}),
+    ("1,5 2,5\n", "--column", {"--column 1": [1.5], "--column 2": [2.5]}),
     ("Pump log\nx,1\n", "--header", {"--header 1": [1]}),
     (",0\n0,1.5\n1,2.5\n", "--header", {"--header 1 --column 0": [1.5, 2.5]}),
     ("t,2020\n1,5\n2,6\n", "--header", {"--header 1 --column 2020": [5, 6]}),
@@ -125,6 +159,9 @@ REFUSALS = {
     "line 42, column 'flow', is not a number: 'flow'": CLEAN + CLEAN,
     "line 1202 has a number in column 2 too": "a,b\n" + "1,\n" * 1200 + "1,2\n",
     "line 42 is a total": CLEAN + "Total,8155\n",
+    "line 43 is a total": CLEAN + ",\nAverage:,204\nMax,1013.125\n",
+    "1 't', 2 'share'. Choose": "t,share\n1,5%\n2,6%\n",
+    "'$5'. Save the column as plain numbers": "t,v\nx,1\nx,$5\n",
     "line 2 is not a number: 'x,$5'": "t,v\nx,$5\n",
 }
 
@@ -142,6 +179,8 @@ def test_refusals(gpuchunk, words):
         ("--column b,3", 1, "column 3 twice"),
         ("--column b --time 0", 1, "no column '0'"),
         ("--header 9", 1, "past the file's end"),
+        ("--header 1-9", 1, "past the file's end"),
+        ("--header 2-1", 2, "'2-1'"),
         ("--column b --dtype f32", 2, "no columns"),
         ("--delimiter x", 2, "semicolon"),
     ],
@@ -153,7 +192,7 @@ def test_wrong_options(gpuchunk, options, status, words):
 
 def test_too_few_names_are_not_matched_to_columns(gpuchunk):
     arguments = ["window", "--header", 1, "--column", "a", "-"]
-    assert "no column 'a'" in gpuchunk.refusal(*arguments, data=b'"a" "b"\n"1" 5 6\n"2" 7 8\n')
+    assert "no column 'a'" in gpuchunk.refusal(*arguments, data=b"a b\n1 5 6\n2 7 8\n")
 
 
 def test_live_rows_show_their_cuts(gpuchunk):

@@ -1,5 +1,6 @@
 #include "client/cli/input/columns.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <search.h>
@@ -42,6 +43,10 @@ static bool equals(struct field a, struct field b) {
 }
 
 static bool equals_in_any_case(struct field a, struct field b) {
+    /* A locale is slow, and most names differ before they need one. */
+    for (size_t i = 0; i < min_u64(a.size, b.size) && isascii(a.text[i] | b.text[i]); i++)
+        if (tolower(a.text[i]) != tolower(b.text[i]))
+            return false;
     static locale_t utf8;
     if (!utf8)
         utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);

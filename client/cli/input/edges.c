@@ -13,6 +13,7 @@ struct list {
     struct splitter *splitter;
     size_t width; /* 0 before the first edge */
     bool has_header;
+    size_t columns[2]; /* of the source and the target */
 };
 
 /* A mapping costs memory only where vertices have edges. */
@@ -48,24 +49,28 @@ static bool count_edge(struct series *series, int64_t vertex, struct error *erro
 
 static bool refuse_line(const struct splitter *splitter, const char *problem, struct error *error) {
     return FAIL(error, ERROR_BAD_INPUT, "line %" PRIu64 " %s: '%s'", splitter->line, problem,
-                excerpt_of(splitter->first_line).text);
+                excerpt_of(splitter->text).text);
 }
 
 static bool read_edge(struct series *series, struct list *list, struct error *error) {
     const struct splitter *splitter = list->splitter;
     int64_t ends[2];
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        enum verdict verdict =
-            i < splitter->count
-                ? number_read_integer(splitter->fields[i], (struct notation){'.', false}, &ends[i])
-                : NUMBER_BAD;
+        size_t column = list->columns[i];
+        enum verdict verdict = column < splitter->count
+                                   ? number_read_integer(splitter->fields[column],
+                                                         (struct notation){'.', false}, &ends[i])
+                                   : NUMBER_BAD;
         if (verdict == NUMBER_BAD || ends[i] < 0)
             return refuse_line(splitter, "does not begin with the ids of two vertices", error);
         if (ends[i] >= VERTEX_LIMIT)
             return refuse_line(splitter, "has an id of 2^31 or more, so renumber the vertices",
                                error);
     }
-    if (list->width > 0 && splitter->count != list->width)
+    /* More numbers may be an adjacency list, but words are a label or NetworkX's attributes. */
+    if (list->width > 0 && splitter->count != list->width &&
+        (splitter->count <= COUNT_OF(ends) ||
+         number_is_possible(splitter->fields[splitter->count - 1])))
         return refuse_line(splitter, "has more or fewer fields than the first edge", error);
     list->width = splitter->count;
     bool goes_back = series->reading.is_undirected && ends[0] != ends[1];
@@ -73,17 +78,40 @@ static bool read_edge(struct series *series, struct list *list, struct error *er
            count_edge(series, ends[0], error) && (!goes_back || count_edge(series, ends[1], error));
 }
 
+/* pandas and R begin with an index that has no name. */
 static bool is_header(const struct splitter *splitter) {
-    for (size_t i = 0; i < splitter->count; i++)
+    for (size_t i = splitter->fields[0].size == 0; i < splitter->count; i++)
         if (splitter->fields[i].size == 0 || !isalpha((uint8_t)splitter->fields[i].text[0]))
             return false;
     return true;
 }
 
-/* Each line up to the first edge is split by what follows its first word, and the rest likewise. */
+static size_t find_named(const struct splitter *splitter, const char *name) {
+    size_t i = 0;
+    while (i < splitter->count && !field_is(splitter->fields[i], name))
+        i++;
+    return i;
+}
+
+static void take_header(struct list *list) {
+    static const char *const names[][2] = {{"source", "target"}, {"from", "to"}, {"src", "dst"}};
+    const struct splitter *splitter = list->splitter;
+    list->has_header = true;
+    list->columns[0] = splitter->fields[0].size == 0;
+    list->columns[1] = list->columns[0] + 1;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        size_t columns[] = {find_named(splitter, names[i][0]), find_named(splitter, names[i][1])};
+        if (max_u64(columns[0], columns[1]) < splitter->count) {
+            memcpy(list->columns, columns, sizeof columns);
+            return;
+        }
+    }
+}
+
+/* Lines are split by what follows the first edge's first id. A header's names may hold blanks. */
 static void choose_delimiter(struct splitter *splitter, const char *line) {
     line += strspn(line, " \t");
-    line += strcspn(line, " \t,;\r\n");
+    line += strcspn(line, isdigit((uint8_t)*line) ? " \t,;\r\n" : ",;\r\n");
     line += strspn(line, " \t");
     splitter_set_delimiter(splitter, (char)(*line == ',' || *line == ';' ? *line : BLANKS));
 }
@@ -94,7 +122,7 @@ static bool read_lines(struct series *series, struct list *list, struct scan *sc
     enum split split = SPLIT_DONE;
     while (split == SPLIT_DONE) {
         if (*scan->at == '#' || *scan->at == '%') {
-            split = scan_line(scan, &splitter->first_line);
+            split = scan_line(scan, &splitter->text);
             continue;
         }
         if (list->width == 0)
@@ -102,7 +130,7 @@ static bool read_lines(struct series *series, struct list *list, struct scan *sc
         if ((split = splitter_next(splitter, scan)) != SPLIT_DONE || splitter_filled(splitter) == 0)
             continue;
         if (list->width == 0 && !list->has_header && is_header(splitter))
-            list->has_header = true;
+            take_header(list);
         else if (!read_edge(series, list, error))
             return false;
     }
@@ -121,7 +149,7 @@ static bool decode(struct series *series, struct block *block, struct error *err
 
 bool edges_begin(struct series *series, struct error *error) {
     struct source *source = &series->source;
-    struct list list = {.splitter = splitter_new()};
+    struct list list = {.splitter = splitter_new(), .columns = {0, 1}};
     bool ok = list.splitter || FAIL_NO_MEMORY(error);
     struct scan scan = scan_of(source, 1);
     while (ok && (ok = read_lines(series, &list, &scan, error)) && !source->at_end) {

@@ -102,8 +102,8 @@ static enum split split_quoted(struct splitter *splitter, struct scan *scan) {
     splitter->count = splitter->unquoted_size = 0;
     splitter->has_row_ended = false;
     struct scan next = *scan;
-    enum split split = scan_line(&next, &splitter->first_line);
-    struct field line = splitter->first_line;
+    enum split split = scan_line(&next, &splitter->text);
+    struct field line = splitter->text;
     while (split == SPLIT_DONE) {
         if (!parse(splitter, line.text, line.size) || !parse(splitter, "\n", 1)) {
             split = SPLIT_BAD_QUOTE;
@@ -122,6 +122,10 @@ static inline bool ends_line(char c) {
     return c == '\n' || c == '\r' || c == '\0';
 }
 
+static inline bool ends_field(char c, char delimiter) {
+    return c == delimiter || ends_line(c) || (delimiter == BLANKS && c == '\t');
+}
+
 /* Finds that byte or the line's end. Subtracting from each byte of a word marks the low ones. */
 static inline const char *find(const char *at, char wanted) {
     const uint64_t ones = UINT64_MAX / UINT8_MAX;
@@ -136,38 +140,48 @@ static inline const char *find(const char *at, char wanted) {
             continue;
         }
         at += (unsigned)__builtin_ctzll(found) / 8;
-        if (*at == wanted || ends_line(*at) || (wanted == BLANKS && *at == '\t'))
+        if (ends_field(*at, wanted))
             return at;
         at++;
     }
 }
 
-static inline const char *find_closing_quote(const struct splitter *splitter, size_t column,
-                                             const char *opening) {
-    const char *at = find(opening + 1, '"');
-    while (at[0] == '"' && at[1] == '"' && splitter->skims && column != splitter->exact_column)
-        at = find(at + 2, '"');
-    return at;
+/* Returns NULL if libcsv is needed. The scan moves past the line ends on the way. */
+static inline const char *find_closing_quote(const char *opening, bool skims, struct scan *scan) {
+    for (const char *at = find(opening + 1, '"');; at = find(at, '"')) {
+        if (at[0] == '"' && at[1] != '"')
+            return at;
+        if (!skims || (at[0] != '"' && pass_line_end(scan, at) != SPLIT_DONE))
+            return NULL;
+        at = at[0] == '"' ? at + 2 : scan->at;
+    }
 }
 
 /* libcsv copies byte by byte, at half the speed of pandas. So it gets only the rows that need it,
- * where a quoted field holds a quote or a line end, or has anything next to it. For those this
- * returns NULL, and for the others the line's end. */
-static inline const char *split_in_place(struct splitter *splitter, const char *at) {
+ * where a quoted field is malformed, or must be exact and holds a quote or a line end. For those
+ * this returns NULL. For the others it returns the row's end, with the scan in that line. */
+static inline const char *split_in_place(struct splitter *splitter, struct scan *scan) {
     char delimiter = splitter->delimiter;
     bool has_quotes = !splitter->is_comment;
-    for (struct field *field = splitter->fields;; at++) {
+    struct field *field = splitter->fields;
+    for (const char *at = scan->at + splitter->is_comment;; at++) {
         const char *start = at;
-        if (*at == '"' && has_quotes) {
-            at = find_closing_quote(splitter, (size_t)(field - splitter->fields), start);
-            if (*at != '"' || (at[1] != delimiter && !ends_line(at[1])))
-                return NULL;
-            *field++ = trim(start + 1, at++);
-        } else {
+        if (*at != '"' || !has_quotes) {
             at = find(start, delimiter);
             *field = trim(start, at);
-            if (field->text[0] == '"' && has_quotes)
+            start = field->size > 0 ? field->text : start;
+        }
+        if (*start == '"' && has_quotes) {
+            uint64_t column = (uint64_t)(field - splitter->fields);
+            at = find_closing_quote(start, splitter->skims && column != splitter->exact_column,
+                                    scan);
+            if (!at)
                 return NULL;
+            *field++ = trim(start + 1, at);
+            while (!ends_field(*++at, delimiter))
+                if (!is_blank(*at))
+                    return NULL;
+        } else {
             field += at > start || delimiter != BLANKS;
         }
         if (ends_line(*at)) {
@@ -182,11 +196,16 @@ enum split splitter_next(struct splitter *splitter, struct scan *scan) {
     splitter->line = scan->line;
     /* Cells such as #N/A and #12 begin no comment. */
     splitter->is_comment = start[0] == '#' && strchr(" #\r\n", start[1]);
-    const char *stop = split_in_place(splitter, start + splitter->is_comment);
+    const char *stop = split_in_place(splitter, scan);
+    enum split split = stop ? pass_line_end(scan, stop) : SPLIT_NOTHING;
+    if (split != SPLIT_DONE) {
+        scan->at = start;
+        scan->line = splitter->line;
+    }
     if (!stop)
         return split_quoted(splitter, scan);
-    splitter->first_line = (struct field){start, (size_t)(stop - start)};
-    return pass_line_end(scan, stop);
+    splitter->text = (struct field){start, (size_t)(stop - start)};
+    return split;
 }
 
 struct excerpt excerpt_of(struct field field) {

@@ -33,15 +33,15 @@ enum split {
 };
 
 struct splitter {
-    /* The latest row. Quoted fields may carry it past its first line. */
-    struct field first_line;
+    /* The latest row. Quoted fields may carry it past its first line, and past `text`. */
+    struct field text;
     uint64_t line;
     bool is_comment; /* its fields are those after the # */
     size_t count;
     struct field fields[SOURCE_CAPACITY + 1];
 
     char delimiter;
-    /* If it skims, doubled quotes may be left doubled in all columns but this one. */
+    /* If it skims, quotes and line ends in all columns but this one stay as they are written. */
     bool skims;
     uint64_t exact_column;
     struct csv_parser parser;
@@ -87,4 +87,9 @@ struct excerpt excerpt_of(struct field field);
 
 static inline struct field field_of(const char *text) {
     return (struct field){text, strlen(text)};
+}
+
+/* In any letter case. */
+static inline bool field_is(struct field field, const char *word) {
+    return field.size == strlen(word) && strncasecmp(field.text, word, field.size) == 0;
 }

@@ -25,7 +25,15 @@ static bool is_data(const struct head *head) {
 
 struct tally {
     uint32_t numbers, words;
+    uint32_t dates; /* the words that begin with a digit */
 };
+
+/* All but a tenth, or in a short file all but two. */
+static bool is_mostly_digits(struct tally tally) {
+    uint32_t digits = tally.numbers + tally.dates;
+    uint32_t others = tally.words - tally.dates;
+    return others < digits && others <= max_u64(digits / 10, 2);
+}
 
 /* A column holds numbers if most of its cells do, so that a bad cell is an error and not a reason
  * to pass the column over. */
@@ -41,9 +49,12 @@ static bool classify_columns(struct head *head, struct error *error) {
             if (field.size == 0)
                 continue;
             head->filled = max_u64(head->filled, i + 1);
-            ++*(number_is_possible(field) ? &tallies[i].numbers : &tallies[i].words);
+            bool is_number = number_is_possible(field) || number_has_symbol(field);
+            ++*(is_number ? &tallies[i].numbers : &tallies[i].words);
+            tallies[i].dates += !is_number && isdigit((uint8_t)field.text[0]);
         }
     }
+    head->layout->is_indexed = is_mostly_digits(tallies[0]);
     for (size_t i = 0; i < width; i++) {
         struct tally tally = tallies[i];
         bool is_empty = tally.numbers + tally.words == 0;
@@ -93,13 +104,34 @@ static bool could_be_numbered_header(const struct head *head) {
     return splitter->count > 1;
 }
 
+/* As in date,2024 above dates, where names that are numbers would pass for readings. */
+static bool could_name_the_index(const struct head *head) {
+    struct field first = head->splitter->fields[0];
+    return head->layout->is_indexed && head->layout->contents[0] == CONTENT_OTHER &&
+           (first.size == 0 || !isdigit((uint8_t)first.text[0]));
+}
+
 static bool doubt_header(struct head *head, struct scan row, struct error *error) {
     uint64_t line = row.line;
     (void)survey_next(head->splitter, &row);
     return FAIL(error, ERROR_BAD_INPUT,
                 "line %" PRIu64 " may be a header, a title or data: '%s'. Give the header's line "
                 "with --header, or --header 0 if all is data",
-                line, excerpt_of(head->splitter->first_line).text);
+                line, excerpt_of(head->splitter->text).text);
+}
+
+/* pandas heads a lone column that has no name with 0, and gives every float a point. */
+static bool is_zero_above_fractions(struct head *head) {
+    struct scan scan = head->start;
+    if (!survey_begins_with_zero(&head->survey) || head->survey.rows < ENOUGH_ROWS)
+        return false;
+    (void)survey_next(head->splitter, &scan);
+    for (size_t row = 1; row < ENOUGH_ROWS && survey_next(head->splitter, &scan); row++) {
+        struct field cell = head->splitter->fields[0];
+        if (cell.size > 0 && strspn(cell.text, "-0123456789") >= cell.size)
+            return false;
+    }
+    return true;
 }
 
 static bool take_header(struct head *head, struct scan header) {
@@ -138,7 +170,9 @@ static struct above look_above(struct head *head) {
     for (struct scan scan = head->start, row = scan;
          row.line < head->survey.first.line && survey_next(head->splitter, &scan); row = scan) {
         struct scan candidate = could_be_header(head) ? row : (struct scan){0};
-        if (splitter->is_comment || splitter_filled(splitter) == 0) {
+        /* In a lone column, pandas writes an empty cell as "". */
+        bool is_empty_cell = head->survey.width == 1 && *row.at == '"';
+        if (splitter->is_comment || (splitter_filled(splitter) == 0 && !is_empty_cell)) {
             if (splitter->is_comment && head->filled > 1)
                 above.comment = candidate;
             is_in_run = false;
@@ -168,8 +202,22 @@ static bool find_header(struct head *head, struct error *error) {
     struct scan first = head->survey.first;
     (void)survey_next(head->splitter, &first);
     head->layout->data = above.data.line ? above.data : head->survey.first;
-    return (tally_row(head).words == 0 && !could_be_numbered_header(head)) ||
+    return (tally_row(head).words == 0 && !could_be_numbered_header(head) &&
+            !could_name_the_index(head) && !is_zero_above_fractions(head)) ||
            doubt_header(head, head->survey.first, error);
+}
+
+/* R's write.table numbers the rows, and has no name for that column. */
+static bool take_header_of_r(struct head *head) {
+    struct layout *layout = head->layout;
+    struct scan header = head->reading->knows_header ? layout->header : head->start;
+    struct scan below = header;
+    layout->has_row_names = header.at && *header.at == '"' && survey_next(head->splitter, &below) &&
+                            head->splitter->count + 1 == head->filled &&
+                            strncmp(below.at, "\"1\"", strlen("\"1\"")) == 0;
+    if (layout->has_row_names)
+        layout->contents[0] = CONTENT_OTHER;
+    return layout->has_row_names && take_header(head, header);
 }
 
 /* The header settles how many columns there are, since rows may end in a delimiter. */
@@ -194,7 +242,7 @@ static bool lay_out(struct head *head, struct error *error) {
     if (!head->reading->knows_header)
         layout->has_header = false;
     if (!classify_columns(head, error) ||
-        (!head->reading->knows_header && !find_header(head, error)))
+        (!take_header_of_r(head) && !head->reading->knows_header && !find_header(head, error)))
         return false;
     fit_to_header(head);
     return true;
@@ -227,7 +275,7 @@ static bool settle_commas(struct head *head, struct error *error) {
         "line %" PRIu64 " may be one number or several: '%s'. Give --decimal comma if the "
         "comma is decimal, --decimal point if it sets thousands apart, or --delimiter comma "
         "if it separates columns",
-        head->splitter->line, excerpt_of(head->splitter->first_line).text);
+        head->splitter->line, excerpt_of(head->splitter->text).text);
 }
 
 /* With no numbers to go by, the rows below the first say best what is wrong. */
@@ -259,9 +307,10 @@ static bool skip_to_data(struct head *head, const struct source *source) {
     struct layout *layout = head->layout;
     head->start = scan_of(source, 1);
     struct field line;
-    while (head->start.line <= head->reading->header_line) {
-        layout->has_header = true;
-        layout->header = head->start;
+    layout->has_header = head->reading->header_line > 0;
+    while (head->start.line <= max_u64(head->reading->header_line, head->reading->header_end)) {
+        if (head->start.line == head->reading->header_line)
+            layout->header = head->start;
         if (scan_line(&head->start, &line) != SPLIT_DONE)
             return false;
     }
@@ -291,7 +340,7 @@ static bool read_head(struct head *head, struct source *source, struct error *er
         } else if (is_all) {
             return FAIL(error, ERROR_BAD_INPUT,
                         "--header %" PRIu64 " is past the file's end or its first MiB",
-                        head->reading->header_line);
+                        max_u64(head->reading->header_line, head->reading->header_end));
         }
         if (!source_fill(source, error))
             return false;

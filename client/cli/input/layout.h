@@ -9,6 +9,8 @@ struct layout {
     size_t width;      /* the cells of a row */
     uint8_t *contents; /* for each column; the caller frees it, even on failure */
     bool has_header;
+    bool has_row_names; /* R's, in a first column for which the header has no cell */
+    bool is_indexed;    /* the first column is numbers, dates or times, so words stand out in it */
     struct scan header, data; /* where they begin */
 };
 

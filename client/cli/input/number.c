@@ -11,6 +11,8 @@
 #define MINUS_SIGN "\xe2\x88\x92"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define NARROW_SPACE "\xe2\x80\xaf"
+#define EURO_SIGN "\xe2\x82\xac"
+#define POUND_SIGN "\xc2\xa3"
 #define EXACT_LIMIT 0x1p53
 
 enum {
@@ -19,8 +21,9 @@ enum {
 };
 
 static bool is_missing(struct field field) {
-    /* Letter case counts, since Na is sodium. */
-    static const char *const words[] = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None"};
+    /* Letter case counts, since Na is sodium. strtod knows NaN too, but is slow. */
+    static const char *const words[] = {"NaN",  "nan",  "NA",   "N/A",  "n/a",
+                                        "#N/A", "<NA>", "NULL", "null", "None"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (field.size == strlen(words[i]) && memcmp(field.text, words[i], field.size) == 0)
             return true;
@@ -74,6 +77,8 @@ enum verdict number_read_unusual_real(struct field field, struct notation notati
     char text[NUMBER_LIMIT + 1];
     if (!respell(field, notation, text))
         return NUMBER_BAD;
+    if (read_plain_real(text, strlen(text), '.', value))
+        return NUMBER_GOOD;
     char *end;
     errno = 0;
     *value = strtod(text, &end);
@@ -114,6 +119,20 @@ bool number_fits(struct field field, struct notation notation) {
 bool number_is_possible(struct field field) {
     return number_fits(field, (struct notation){'.', true}) ||
            number_fits(field, (struct notation){',', true});
+}
+
+bool number_has_symbol(struct field field) {
+    static const char *const symbols[] = {"%", "$", EURO_SIGN, POUND_SIGN};
+    bool has_digit = false;
+    bool has_symbol = false;
+    for (const char *at = field.text; at < field.text + field.size; at++) {
+        if (isalpha((uint8_t)*at))
+            return false;
+        has_digit |= isdigit((uint8_t)*at) != 0;
+        for (size_t i = 0; i < COUNT_OF(symbols); i++)
+            has_symbol |= strncmp(at, symbols[i], strlen(symbols[i])) == 0;
+    }
+    return has_digit && has_symbol;
 }
 
 void marks_add(struct marks *marks, struct field field) {

@@ -35,6 +35,8 @@ enum verdict number_read_integer(struct field field, struct notation notation, i
 bool number_fits(struct field field, struct notation notation);
 /* Whether it is a number in any notation. */
 bool number_is_possible(struct field field);
+/* Such as 5% or $5, which a spreadsheet shows for a number. */
+bool number_has_symbol(struct field field);
 
 /* What cells say of their decimal mark. A doubtful one, as in 1,234, may set thousands apart. */
 struct marks {

@@ -13,7 +13,8 @@ struct reading {
     const char *columns, *time;
     char delimiter, decimal_mark;
     bool knows_header;
-    uint64_t header_line; /* 0 if there is no header */
+    uint64_t header_line; /* of the names, or 0 if there is no header */
+    uint64_t header_end;  /* the last line of a header that has more, such as units */
     bool is_edges, is_undirected;
     bool is_plotted; /* then rows and times are looked up more than once */
     /* If there is one, it is called while opening a file reads all of it. */

@@ -1,13 +1,10 @@
 #include "client/cli/input/survey.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "client/cli/input/number.h"
 #include "protocol/util.h"
-
-enum {
-    ENOUGH_ROWS = 32
-};
 
 bool survey_next(struct splitter *splitter, struct scan *scan) {
     enum split split = splitter_next(splitter, scan);
@@ -47,6 +44,40 @@ struct survey survey_with(struct splitter *splitter, struct scan start, char del
     return best;
 }
 
+static bool ends_in_comma(struct field cell) {
+    return cell.size > 0 && cell.text[cell.size - 1] == ',';
+}
+
+/* As in 1,<tab>2. */
+static bool tabs_are_padding(struct splitter *splitter, struct scan row) {
+    splitter_set_delimiter(splitter, '\t');
+    (void)survey_next(splitter, &row);
+    for (size_t i = 0; i + 1 < splitter->count; i++)
+        if (!ends_in_comma(splitter->fields[i]))
+            return false;
+    return true;
+}
+
+/* As in 12:30 1,5 under no header that has a comma. */
+static bool commas_are_decimal(struct splitter *splitter, struct scan start, struct scan row) {
+    splitter_set_delimiter(splitter, BLANKS);
+    if (memchr(start.at, ',', (size_t)(row.at - start.at)) || !survey_next(splitter, &row))
+        return false;
+    for (size_t i = 0; i < splitter->count; i++) {
+        struct field cell = splitter->fields[i];
+        bool is_time = isdigit((uint8_t)cell.text[0]) && !memchr(cell.text, ',', cell.size);
+        if (!is_time && (ends_in_comma(cell) || !number_is_possible(cell)))
+            return false;
+    }
+    return splitter->count > 1;
+}
+
+static bool is_outdone(struct splitter *splitter, struct scan start, const struct survey *survey) {
+    if (survey->delimiter == '\t')
+        return tabs_are_padding(splitter, survey->first);
+    return survey->delimiter == ',' && commas_are_decimal(splitter, start, survey->first);
+}
+
 struct survey survey_best(struct splitter *splitter, struct scan start, char given) {
     /* Commas and blanks are also found within cells, so they come late. */
     static const char delimiters[] = {'\t', ';', '|', ',', BLANKS, NO_DELIMITER};
@@ -61,12 +92,18 @@ struct survey survey_best(struct splitter *splitter, struct scan start, char giv
     }
     const struct survey *undivided = &surveys[COUNT_OF(surveys) - 1];
     for (const struct survey *survey = surveys; survey < undivided; survey++)
-        if (survey->width > 1 && 2 * survey->rows > most)
+        if (survey->width > 1 && 2 * survey->rows > most && !is_outdone(splitter, start, survey))
             return *survey;
     return *undivided;
 }
 
+bool survey_begins_with_zero(const struct survey *survey) {
+    const char *first = survey->first.at;
+    return survey->first.line == 1 && first[0] == '0' && strchr("\r\n", first[1]);
+}
+
 bool survey_is_enough(const struct survey *survey) {
     bool begins_with_a_number = survey->width == 1 && survey->first.line == 1;
-    return survey->rows >= ENOUGH_ROWS || begins_with_a_number;
+    return survey->rows >= ENOUGH_ROWS ||
+           (begins_with_a_number && !survey_begins_with_zero(survey));
 }

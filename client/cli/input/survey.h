@@ -4,7 +4,8 @@
 #include "client/cli/input/fields.h"
 
 enum {
-    HEAD_ROWS = 1000
+    HEAD_ROWS = 1000,
+    ENOUGH_ROWS = 32, /* of live input */
 };
 
 /* Of the rows that have a number, those of the most common width. */
@@ -17,6 +18,7 @@ struct survey {
 struct survey survey_with(struct splitter *splitter, struct scan start, char delimiter);
 /* `given` is the user's delimiter, if there is one. */
 struct survey survey_best(struct splitter *splitter, struct scan start, char given);
+bool survey_begins_with_zero(const struct survey *survey);
 /* Whether live input need not be waited for any longer. */
 bool survey_is_enough(const struct survey *survey);
 

@@ -11,12 +11,8 @@
 #include "protocol/util.h"
 
 enum {
-    EARLY_ROWS = 20 /* text in these may be a header that was missed */
-};
-
-/* The rows that call themselves totals, and the last of them. */
-struct totals {
-    uint64_t count, row, line;
+    EARLY_ROWS = 20, /* text in these may be a header that was missed */
+    FOOTER_ROWS = 8,
 };
 
 struct table {
@@ -26,8 +22,9 @@ struct table {
     struct notation notation; /* its mark is 0 until a cell has shown one */
     uint64_t line, row;       /* the next of each */
     size_t given;             /* the size of the latest block */
-    struct totals totals;
-    struct array unseen; /* without --column, the columns that began empty */
+    bool is_indexed;
+    uint64_t total_row, total_line; /* of the first row that calls itself a total, or 0 */
+    struct array unseen;            /* without --column, the columns that began empty */
 };
 
 void table_free(struct table *table) {
@@ -42,9 +39,12 @@ static const char *advise(const struct series *series, struct field field,
                           struct notation notation) {
     if (!series->reading.decimal_mark && number_is_possible(field) && !number_fits(field, notation))
         return ". For decimal commas or thousands separators, give --decimal point or comma";
-    if (!series->reading.knows_header && series->table->row < EARLY_ROWS &&
-        !isdigit((uint8_t)field.text[0]) && !number_is_possible(field))
-        return ". If the data begins further down, give the line above it with --header";
+    if (number_has_symbol(field))
+        return ". Save the column as plain numbers";
+    if (series->table->row < EARLY_ROWS && !isdigit((uint8_t)field.text[0]) &&
+        field.text[0] != '#' && !number_is_possible(field))
+        return ". If the data begins further down, give --header LINE, or --header FIRST-LAST from "
+               "the names to the units";
     return "";
 }
 
@@ -86,7 +86,8 @@ static bool read_cell(struct series *series, const struct channel *channel, stru
                       union sample *sample, struct error *error) {
     struct notation notation = series->table->notation;
     if (!notation.mark) {
-        if (!settle_mark(series, channel, field, error))
+        if (!read_plain_integer(field.text, field.size, &sample->integer) &&
+            !settle_mark(series, channel, field, error))
             return false;
         notation.mark = series->table->notation.mark == ',' ? ',' : '.';
     }
@@ -152,9 +153,10 @@ static bool check_unseen(const struct table *table, struct error *error) {
 }
 
 static bool is_total(struct field first) {
-    static const char *const words[] = {"total", "totals", "sum", "grand total"};
+    static const char *const words[] = {"total", "totals", "sum", "grand total", "average", "mean"};
+    first.size -= first.size > 0 && first.text[first.size - 1] == ':';
     for (size_t i = 0; i < COUNT_OF(words) && first.text[0] >= 'A'; i++)
-        if (first.size == strlen(words[i]) && strncasecmp(first.text, words[i], first.size) == 0)
+        if (field_is(first, words[i]))
             return true;
     return false;
 }
@@ -162,9 +164,17 @@ static bool is_total(struct field first) {
 /* A spreadsheet's closing sum would pass for one more reading. */
 static bool check_last_row(const struct series *series, struct error *error) {
     const struct table *table = series->table;
-    return table->totals.count != 1 || table->totals.row + 1 != series->places.rows ||
+    uint64_t footer = table->is_indexed ? FOOTER_ROWS : 1;
+    return !table->total_line || table->total_row + footer < series->places.rows ||
            FAIL(error, ERROR_BAD_INPUT, "line %" PRIu64 " is a total and no reading: remove it",
-                table->totals.line);
+                table->total_line);
+}
+
+/* Among numbers or dates, #12 is a row that was struck out. #N/A and #REF! are cells. */
+static bool is_comment(const struct table *table) {
+    const char *text = table->splitter->text.text;
+    return table->splitter->is_comment ||
+           (text[0] == '#' && table->is_indexed && !isupper((uint8_t)text[1]));
 }
 
 static bool read_row(struct series *series, struct error *error) {
@@ -172,17 +182,19 @@ static bool read_row(struct series *series, struct error *error) {
     const struct splitter *splitter = table->splitter;
     size_t filled = splitter_filled(splitter);
     /* A blank line is an empty cell only where there is one column. */
-    if (splitter->is_comment || (filled == 0 && splitter->count <= 1 && table->width > 1))
+    if (is_comment(table) || (filled == 0 && splitter->count <= 1 && table->width > 1))
         return true;
     if (filled > 0) {
         if (splitter->count < table->width || filled > table->width)
             return FAIL(error, ERROR_BAD_INPUT, "line %" PRIu64 " has %zu cell%s, not %zu: '%s'",
                         splitter->line, splitter->count, splitter->count == 1 ? "" : "s",
-                        table->width, excerpt_of(splitter->first_line).text);
+                        table->width, excerpt_of(splitter->text).text);
         if (!read_cells(series, error) || !check_unseen(table, error))
             return false;
-        if (is_total(splitter->fields[0]))
-            table->totals = (struct totals){table->totals.count + 1, table->row, splitter->line};
+        if (!table->total_line && is_total(splitter->fields[0])) {
+            table->total_row = table->row;
+            table->total_line = splitter->line;
+        }
         series->places.rows = table->row + 1;
     }
     table->row++;
@@ -231,11 +243,17 @@ static struct notation find_notation(const struct series *series, struct scan sc
 static bool take_layout(struct series *series, struct layout *layout, struct error *error) {
     struct table *table = series->table;
     struct headings headings = {layout->width, .contents = layout->contents};
-    /* Too few names may be those of the first columns or, as R writes them, of the last. */
-    if (layout->has_header && survey_next(table->splitter, &layout->header) &&
-        table->splitter->count >= layout->width) {
-        headings.names = table->splitter->fields;
-        headings.name_count = splitter_filled(table->splitter);
+    struct splitter *splitter = table->splitter;
+    /* Too few names may be those of the first columns or of the last, unless R wrote them. */
+    if (layout->has_header && survey_next(splitter, &layout->header) &&
+        splitter->count + layout->has_row_names >= layout->width) {
+        if (layout->has_row_names) {
+            memmove(splitter->fields + 1, splitter->fields,
+                    splitter->count++ * sizeof(struct field));
+            splitter->fields[0] = field_of("");
+        }
+        headings.names = splitter->fields;
+        headings.name_count = splitter_filled(splitter);
     }
     /* A lone column is the one that is meant, so its bad cells are reported. */
     if (layout->width == 1)
@@ -247,11 +265,12 @@ static bool take_layout(struct series *series, struct layout *layout, struct err
             !array_append(&table->unseen, &i, sizeof i))
             return FAIL_NO_MEMORY(error);
     table->width = layout->width;
+    table->is_indexed = layout->is_indexed;
     table->time_column = headings.time;
     table->line = layout->data.line;
     table->notation = find_notation(series, layout->data);
-    table->splitter->skims = true;
-    table->splitter->exact_column = headings.time;
+    splitter->skims = true;
+    splitter->exact_column = headings.time;
     source_consume(&series->source, (size_t)(layout->data.at - series->source.bytes));
     return true;
 }

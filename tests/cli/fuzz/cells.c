@@ -26,7 +26,7 @@ static void compare_row(const struct splitter *splitter) {
     struct csv_parser parser;
     require(csv_init(&parser, 0) == 0);
     csv_set_delim(&parser, (unsigned char)splitter->delimiter);
-    struct field line = splitter->first_line;
+    struct field line = splitter->text;
     require(csv_parse(&parser, line.text, line.size, compare_field, NULL, &comparison) ==
             line.size);
     require(csv_fini(&parser, compare_field, NULL, &comparison) == 0);
@@ -40,6 +40,23 @@ static void compare_number(struct field field) {
         return;
     char *end;
     require(strtod(field.text, &end) == value && end == field.text + field.size);
+}
+
+/* Skimming must find the same rows as libcsv, however many lines they span. */
+static void compare_skimming(struct splitter *splitter, struct scan scan) {
+    splitter->exact_column = 1;
+    for (enum split split = SPLIT_DONE; split == SPLIT_DONE;) {
+        struct scan skimmed = scan;
+        splitter->skims = false;
+        split = splitter_next(splitter, &scan);
+        if (split == SPLIT_BAD_QUOTE) /* only libcsv minds a quote within a bare cell */
+            return;
+        size_t count = splitter->count;
+        splitter->skims = true;
+        require(splitter_next(splitter, &skimmed) == split);
+        require(skimmed.at == scan.at && skimmed.line == scan.line);
+        require(split != SPLIT_DONE || splitter->count == count);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -58,6 +75,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         for (size_t i = 0; i < splitter->count; i++)
             compare_number(splitter->fields[i]);
     }
+    source.at_end = data[0] & 4;
+    compare_skimming(splitter, scan_of(&source, 1));
     splitter_free(splitter);
     return 0;
 }

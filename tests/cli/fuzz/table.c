@@ -14,6 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         .delimiter = "\0\0\0,;\t| "[data[1] & 7],
         .knows_header = data[1] & 8,
         .header_line = data[1] & 8 ? data[1] >> 4 & 3 : 0,
+        .header_end = (data[1] & 0x38) == 0x38 ? 4 : 0,
     };
     drain(data + 2, size - 2, &reading, data[1] & 128);
     return 0;
