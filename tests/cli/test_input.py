@@ -135,6 +135,8 @@ def test_a_dtype_must_fit(gpuchunk, given):
     assert "not a multiple of 4" in given(gpuchunk.refusal, bytes(7), "window", "--dtype", "f32")
     assert "file of f64" in given(gpuchunk.refusal, npy([1.0]), "window", "--dtype", "f32")
     assert "this is text" in given(gpuchunk.refusal, b"1.5\n" * 9, "window", "--dtype", "f32")
+    wave = b"RIFF\x24\0\0\0WAVEfmt " + bytes(40)
+    assert "WAV" in given(gpuchunk.refusal, wave, "window", "--dtype", "i16")
     assert "zcat" in given(gpuchunk.refusal, gzip.compress(bytes(8)), "window", "--dtype", "u8")
 
 

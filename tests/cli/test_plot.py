@@ -194,3 +194,9 @@ def test_long_labels_lose_their_middle(draw):
     data = ("é" * 100 + "z\n1\n").encode()
     _, picture = draw("window", "--column", 1, "-", data=data)
     assert any(re.fullmatch("é{21}…é{21}z: .*", text) for text in picture.texts)
+
+
+def test_cuts_show_through_the_band(draw):
+    picture = draw("window", "--dtype", "u8", "--min", 1000, "-", data=b"\0\xff" * 5000)[1]
+    assert picture.shapes("range")
+    assert re.search(r"\.range\{[^}]*fill-opacity:\.4", picture.root.findtext("{*}style"))

@@ -141,6 +141,13 @@ def test_an_ambiguous_file_names_the_option(gpuchunk, text, words, readings):
         assert echo(gpuchunk, text, *options.split()) == samples
 
 
+def test_thousands_beside_a_column_of_decimal_commas(gpuchunk):
+    text = "count\tlevel\n987\t1,5\n1.234\t2,5\n"
+    assert "--decimal" in gpuchunk.refusal(*ECHO, "--column", "count", "-", data=text.encode())
+    assert echo(gpuchunk, text, "--column", "count", "--decimal", "comma") == [987, 1234]
+    assert echo(gpuchunk, text.replace(",", "."), "--column", "count") == [987, 1.234]
+
+
 def test_a_decimal_comma_after_many_integers(gpuchunk):
     assert echo(gpuchunk, "t;v\n" + "x;1\n" * 1200 + "x;2,5\n")[-2:] == [1, 2.5]
 

@@ -40,6 +40,7 @@ static const struct format_mark {
     {MAGIC("\x89HDF"), "an HDF5 or NetCDF file: save the data set as .npy"},
     {MAGIC("MATLAB 5.0"), "a MATLAB file: save the array as CSV or .npy"},
     {MAGIC("MATLAB 7.3"), "a MATLAB file: save the array as CSV or .npy"},
+    {MAGIC("RIFF"), "a WAV or other RIFF file: save the samples as .npy, or raw with no header"},
     {MAGIC("SQLite format 3"), "an SQLite database: export the table as CSV"},
     {MAGIC("%%MatrixMarket"), "a Matrix Market file: remove its banner and its line of sizes"},
     {MAGIC("{\""), "JSON: save the numbers as CSV"},

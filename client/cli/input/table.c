@@ -224,20 +224,34 @@ static bool decode(struct series *series, struct block *block, struct error *err
     return true;
 }
 
-static struct notation find_notation(const struct series *series, struct scan scan) {
+/* Of the columns that are read, or else of all. */
+static struct marks find_marks(const struct series *series, struct scan scan, bool takes_all) {
     struct splitter *splitter = series->table->splitter;
-    if (series->reading.decimal_mark)
-        return (struct notation){series->reading.decimal_mark, true};
-    if (splitter->delimiter == NO_DELIMITER)
-        return (struct notation){'.', false};
     struct marks marks = {0};
     for (size_t row = 0;
          row < HEAD_ROWS && !marks.sure_point && !marks.sure_comma && survey_next(splitter, &scan);
-         row++)
-        for (size_t i = 0; i < series->channel_count && !splitter->is_comment; i++)
-            if (series->channels[i].column < splitter->count)
-                marks_add(&marks, splitter->fields[series->channels[i].column]);
-    return (struct notation){choose_mark(marks, splitter->delimiter), false};
+         row++) {
+        size_t count = takes_all ? splitter->count : series->channel_count;
+        for (size_t i = 0; i < count && !splitter->is_comment; i++) {
+            uint64_t column = takes_all ? i : series->channels[i].column;
+            if (column < splitter->count)
+                marks_add(&marks, splitter->fields[column]);
+        }
+    }
+    return marks;
+}
+
+static struct notation find_notation(const struct series *series, struct scan scan) {
+    char delimiter = series->table->splitter->delimiter;
+    if (series->reading.decimal_mark)
+        return (struct notation){series->reading.decimal_mark, true};
+    if (delimiter == NO_DELIMITER)
+        return (struct notation){'.', false};
+    struct marks marks = find_marks(series, scan, false);
+    /* Beside a column of decimal commas, 1.234 is no fraction. */
+    if (marks.doubtful_point && !marks.sure_point && !marks.sure_comma)
+        marks.sure_comma = find_marks(series, scan, true).sure_comma;
+    return (struct notation){choose_mark(marks, delimiter), false};
 }
 
 static bool take_layout(struct series *series, struct layout *layout, struct error *error) {

@@ -88,7 +88,7 @@ void page_begin(FILE *file, size_t panels, const char *title) {
                   "%zu' font-family='sans-serif' font-size='11' fill='#333'>\n"
                   "<style>\npath{fill:none;stroke-linejoin:round}\n"
                   ".grid{stroke:#e4e4e4}\n.axis{stroke:#888}\n"
-                  ".range{fill:#a9c8e6;stroke:#a9c8e6;stroke-linecap:round}\n"
+                  ".range{fill:#2875c0;fill-opacity:.4;stroke:#a9c8e6;stroke-linecap:round}\n"
                   ".line{stroke:#1b5a96;stroke-linecap:round}\n.dots{stroke:#1b5a96;stroke-width:3;"
                   "stroke-linecap:round}\n"
                   ".cuts,.limit{stroke:#d9480f}\n.limit{stroke-dasharray:5 3}\n"
