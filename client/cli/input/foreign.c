@@ -1,4 +1,5 @@
-/* Files that hold numbers in a form that is not read here, each with what to do about it. */
+/* Files that hold numbers in a form that is not read here, each with what to do about it. The
+ * Python package refuses the same ones as raw input, in _files.py. */
 #include <ctype.h>
 
 #include "client/cli/input/formats.h"

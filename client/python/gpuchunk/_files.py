@@ -19,12 +19,18 @@ if TYPE_CHECKING:
 
 NPY_MAGIC = np.lib.format.MAGIC_PREFIX
 _HEAD_SIZE = 1024
-# Raw numbers may well begin with a mark of under four bytes.
+# Raw numbers may well begin with a mark of under four bytes. The command line refuses the same
+# formats, in client/cli/input/foreign.c.
 _FOREIGN_MARKS = {
     "a .npy array": NPY_MAGIC,
     "compressed": rb"\x1f\x8b\x08[\x00\x08]|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18",
     "a zip archive": rb"PK\x03\x04",
     "a Parquet, Arrow or HDF5 file": rb"PAR1\x15|ARROW1\0|\x89HDF",
+    "a 7-Zip archive": rb"7z\xbc\xaf",
+    "an Office file": rb"\xd0\xcf\x11\xe0",
+    "a MATLAB file": rb"MATLAB (5\.0|7\.3)",
+    "a WAV or other RIFF file": rb"RIFF",
+    "an SQLite database": rb"SQLite format 3",
 }
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 _ASCII_LINES = re.compile(rb"(?s)(?=.*\n)(?=.*\d)[\s -~]{16,}")
