@@ -11,7 +11,6 @@
 #include "protocol/util.h"
 
 enum {
-    DEFAULT_TIMEOUT_MS = 30 * 1000,
     LEAST_TIMEOUT_MS = 100,
     DEFAULT_RETRIES = 8,
 };

@@ -7,6 +7,11 @@
 #define MILLISECOND ((uint64_t)1000 * 1000)
 #define SECOND (1000 * MILLISECOND)
 
+/* How long a daemon may be silent. */
+enum {
+    DEFAULT_TIMEOUT_MS = 30 * 1000
+};
+
 #define AT_ONCE ((uint64_t)0)
 #define NEVER UINT64_MAX
 

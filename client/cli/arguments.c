@@ -11,6 +11,7 @@
 #include "client/cli/decimal.h"
 #include "client/cli/destination.h"
 #include "client/cli/progress.h"
+#include "client/clock.h"
 #include "protocol/amount.h"
 #include "protocol/placement.h"
 #include "protocol/util.h"
@@ -53,7 +54,6 @@ enum {
     FIRST_OPTION_VALUE = 256, /* past every short option */
     PARAM_LIMIT = sizeof(union params) / sizeof(union param_value),
     CONCURRENCY_LIMIT = 65536,
-    DEFAULT_TIMEOUT_MS = 30 * 1000,
     FILE_COMMANDS = COMMAND_CHUNK | COMMAND_PLAN,
     PLACING_COMMANDS = FILE_COMMANDS | COMMAND_BENCH | COMMAND_GRAPH,
     DAEMON_COMMANDS = PLACING_COMMANDS | COMMAND_DEVICES | COMMAND_STATUS,

@@ -3,9 +3,7 @@
 
 #include <search.h>
 
-enum {
-    IPC_HANDLE_SIZE = 64
-};
+#include "protocol/message.h"
 
 /* A tree of every shared buffer, by address. The GIL guards it. */
 static void *shared_buffers;
@@ -68,8 +66,8 @@ static PyObject *attach_cuda(PyObject *module, PyObject *arguments) {
     unsigned long long size;
     if (!PyArg_ParseTuple(arguments, "Oy#K", &connection, &ipc, &ipc_size, &size))
         return NULL;
-    if (ipc_size != IPC_HANDLE_SIZE)
-        return PyErr_Format(PyExc_ValueError, "an IPC handle has %d bytes", IPC_HANDLE_SIZE);
+    if (ipc_size != CUDA_IPC_HANDLE_BYTES)
+        return PyErr_Format(PyExc_ValueError, "an IPC handle has %d bytes", CUDA_IPC_HANDLE_BYTES);
     handle *self = new_buffer(connection);
     if (!self)
         return NULL;
