@@ -32,14 +32,18 @@ class Attachments:
         self._by_allocation = weakref.WeakValueDictionary[int, _Attachment]()
         self._by_owner: dict[int, tuple[weakref.ref[object], _Attachment]] = {}
 
-    def get(self, connection: "Connection", address: int, owner: object) -> _Attachment:
-        allocation = driver.describe(address).allocation
+    def get(
+        self, connection: "Connection", address: int, allocation: int, owner: object
+    ) -> _Attachment:
         attachment = self._by_allocation.get(allocation)
         if attachment is None:
             base, size = driver.allocation_around(address)
             buffer = connection.attach_cuda(driver.ipc_handle(base), size)
             attachment = self._by_allocation[allocation] = _Attachment(buffer, base)
-        key, own = id(owner), weakref.ref(self)
+        key = id(owner)
+        if key in self._by_owner and self._by_owner[key][1] is attachment:
+            return attachment
+        own = weakref.ref(self)
 
         def forget(_: object) -> None:
             if attachments := own():
@@ -73,8 +77,7 @@ def _compact(x: Any) -> Any:
 class DeviceArray(Source):
     size: int
 
-    def __init__(self, x: Any, as_bytes: bool) -> None:
-        interface = x.__cuda_array_interface__
+    def __init__(self, x: Any, interface: dict[str, Any], as_bytes: bool) -> None:
         if not _is_contiguous(interface):
             with driver.context_of(interface["data"][0]):
                 driver.synchronize()  # the copy would not wait for other streams
@@ -83,7 +86,7 @@ class DeviceArray(Source):
         dtype = np.dtype(interface["typestr"])
         if interface.get("mask") is not None or not (as_bytes or dtype.isnative):
             raise BadInputError("an array on a GPU must be little-endian, and have no mask")
-        if str(getattr(x, "dtype", "")) == "bfloat16" and not as_bytes:
+        if dtype.itemsize == 2 and not as_bytes and str(getattr(x, "dtype", "")) == "bfloat16":
             self.element = BFLOAT16
         else:
             self.element = BYTE if as_bytes else element_of(dtype)
@@ -100,9 +103,13 @@ class DeviceArray(Source):
         with driver.context_of(self.address) as pointer:
             # PyTorch does not say which stream has work pending, and CuPy names only one.
             driver.synchronize()
+            allocation = pointer.allocation
             if not pointer.has_ipc_handle:
                 self._move_to_shareable_memory()
-            attachment = connection.attachments.get(connection, self.address, self.owner)
+                allocation = driver.describe(self.address).allocation
+            attachment = connection.attachments.get(
+                connection, self.address, allocation, self.owner
+            )
         return attachment.buffer, self.address - attachment.base, self.size
 
     def _move_to_shareable_memory(self) -> None:

@@ -3,7 +3,7 @@
 import ctypes
 import functools
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from ctypes import byref, c_int, c_size_t, c_uint64, c_void_p
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ class Pointer(NamedTuple):
 
 # CUpointer_attribute for each field.
 _ATTRIBUTES = (c_int * 5)(1, 2, 7, 9, 10)
+_Values = c_uint64 * len(_ATTRIBUTES)  # as wide as the widest of them, and as a pointer
 
 
 @functools.cache
@@ -40,10 +41,11 @@ def _call(name: str, *arguments: object) -> None:
 
 
 def describe(address: int) -> Pointer:
-    values = [c_uint64() for _ in _ATTRIBUTES]  # as wide as the widest of them
-    places = (c_void_p * len(values))(*map(ctypes.addressof, values))
+    values = _Values()
+    start = ctypes.addressof(values)
+    places = _Values(*range(start, start + ctypes.sizeof(values), ctypes.sizeof(c_uint64)))
     _call("cuPointerGetAttributes", c_int(len(values)), _ATTRIBUTES, places, c_uint64(address))
-    pointer = Pointer(*(value.value for value in values))
+    pointer = Pointer(*values)
     if not pointer.memory_type:
         raise BadRegionError(f"CUDA knows of no memory at {address:#x}")
     return pointer
@@ -53,16 +55,19 @@ def describe(address: int) -> Pointer:
 def context_of(address: int) -> Iterator[Pointer]:
     """Makes the memory's context current. Mapped and pooled memory has only a device."""
     pointer = describe(address)
-    with ExitStack() as stack:
-        context = c_void_p(pointer.context)
-        if not context:
-            device = c_int()
-            _call("cuDeviceGet", byref(device), c_int(pointer.gpu))
-            _call("cuDevicePrimaryCtxRetain", byref(context), device)
-            stack.callback(_call, "cuDevicePrimaryCtxRelease_v2", device)
+    context, device = c_void_p(pointer.context), c_int()
+    if not pointer.context:
+        _call("cuDeviceGet", byref(device), c_int(pointer.gpu))
+        _call("cuDevicePrimaryCtxRetain", byref(context), device)
+    try:
         _call("cuCtxPushCurrent_v2", context)
-        stack.callback(_call, "cuCtxPopCurrent_v2", byref(c_void_p()))
-        yield pointer
+        try:
+            yield pointer
+        finally:
+            _call("cuCtxPopCurrent_v2", byref(context))
+    finally:
+        if not pointer.context:
+            _call("cuDevicePrimaryCtxRelease_v2", device)
 
 
 def synchronize() -> None:

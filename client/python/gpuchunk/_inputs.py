@@ -96,8 +96,8 @@ def _read_path(path: str, method: str, dtype: npt.DTypeLike | None) -> Source:
 
 def _read_array(x: Any, method: str, dimensions: int) -> HostArray | DeviceArray:
     takes_bytes = method in TAKES_BYTES
-    if hasattr(x, "__cuda_array_interface__"):
-        on_device = DeviceArray(x, takes_bytes)
+    if interface := getattr(x, "__cuda_array_interface__", None):
+        on_device = DeviceArray(x, interface, takes_bytes)
         if not takes_bytes:
             _check_shape(on_device.shape, dimensions)
         return on_device
