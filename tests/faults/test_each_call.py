@@ -74,6 +74,8 @@ def strike(daemon, recording, fault, site, numbers):
             assert recording.step(daemon) == recording.answer, case
         except RefusedError as error:
             refusal = str(error)
+        if is_gpu_call(site):
+            daemon.wait_until_it_holds_nothing()  # memory is unpinned after the answer
     assert daemon.process.poll() is None, f"{case}\n{daemon.log()}"
     excuses = {*EXCUSES, OTHER_EXCUSES.get(site.callee)} if daemon.page.strikes else ()
     assert refusal is None or refusal in excuses, f"{refusal}: {case}"
