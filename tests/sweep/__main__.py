@@ -1,0 +1,40 @@
+"""python -m sweep [resident | sizes | commands | METHOD]..."""
+
+import secrets
+import sys
+import tempfile
+
+import gpuchunk
+from support.daemon import Daemon
+from sweep import commands, resident, sizes
+from sweep.ledger import Ledger
+
+
+def wanted(*names):
+    return [name for name in names if name in sys.argv] or list(names)
+
+
+def main(key_file):
+    parts = wanted("resident", "sizes", "commands")
+    methods = wanted("window", "shift", "budget", "fastcdc", "xet")
+    ledger = Ledger()
+    with Daemon() as daemon, gpuchunk.Client(daemon.local) as client:
+        has_gpu = any(one.valid and one.device != "cpu" for one in client.devices())
+        cupy = __import__("cupy") if has_gpu else None
+        if "resident" in parts:
+            resident.sweep(client, ledger, cupy, methods)
+            ledger.show_the_worst()
+        if "sizes" in parts:
+            with Daemon("--key-file", key_file) as keyed:
+                secure = gpuchunk.Client(keyed.tcp, key_file=key_file)
+                clients = {"unix": client, "tcp": gpuchunk.Client(daemon.tcp), "tls": secure}
+                sizes.sweep_hosts(clients, methods, has_gpu)
+            if has_gpu:
+                sizes.sweep_device(client, cupy, methods)
+        if "commands" in parts:
+            commands.sweep(daemon, methods, 1 << (30 if has_gpu else 27))
+
+
+with tempfile.NamedTemporaryFile("w") as key:
+    print(secrets.token_hex(32), file=key, flush=True)
+    main(key.name)
