@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <cub/device/device_scan.cuh>
 
 #include "protocol/bitmap.h"
 
@@ -71,6 +72,12 @@ __global__ void direct(const element *x, uint64_t length, uint32_t window, real 
         flags[i / 32] = word;
 }
 
+struct add {
+    __device__ uint64_t operator()(uint64_t a, uint64_t b) const {
+        return a + b;
+    }
+};
+
 uint32_t *allocate_flags(uint64_t length) {
     return (uint32_t *)gpu_allocate(round_up(length, THREADS) / 8, nullptr);
 }
@@ -123,6 +130,22 @@ double gpu_time_direct_kernel(const float *device_samples, uint64_t length, uint
             <<<divide_up(length, THREADS), THREADS>>>(device_samples, length, window, 0.1F, flags);
     });
     gpu_free(flags);
+    return seconds;
+}
+
+double gpu_time_running_totals(const uint32_t *device_weights, uint64_t length) {
+    uint64_t *totals = (uint64_t *)gpu_allocate(length * sizeof *totals, nullptr);
+    void *scratch = nullptr;
+    size_t scratch_size = 0;
+    auto scan = [&] {
+        must(cub::DeviceScan::ExclusiveScan(scratch, scratch_size, device_weights, totals, add{},
+                                            uint64_t{0}, (int)length));
+    };
+    scan();
+    scratch = gpu_allocate(scratch_size, nullptr);
+    double seconds = median_seconds(scan);
+    gpu_free(scratch);
+    gpu_free(totals);
     return seconds;
 }
 

@@ -22,7 +22,11 @@ void gpu_free(void *memory);
 /* The peer: the seconds that a thread looping over each window takes, in single precision. */
 double gpu_time_direct_kernel(const float *device_samples, uint64_t length, uint32_t window);
 
-/* The same loop as the rule defines it. The samples may be on the host or on the device. */
+/* The peer of `budget`: the seconds that CUB, which torch.cumsum calls, takes for running totals.
+ */
+double gpu_time_running_totals(const uint32_t *device_weights, uint64_t length);
+
+/* The direct loop as the rule defines it. The samples may be on the host or on the device. */
 void gpu_find_flags(const struct recipe *recipe, const void *samples, uint64_t length,
                     uint64_t *flags);
 

@@ -30,6 +30,10 @@ double gpu_time_direct_kernel(const float *device_samples, uint64_t length, uint
     abort();
 }
 
+double gpu_time_running_totals(const uint32_t *device_weights, uint64_t length) {
+    abort();
+}
+
 void gpu_find_flags(const struct recipe *recipe, const void *samples, uint64_t length,
                     uint64_t *flags) {
     abort();
