@@ -47,6 +47,13 @@ def test_the_daemon_reads_files_itself(client, transports, tmp_path):
     assert transports == ["file"] * 3
 
 
+def test_a_small_file_is_read_here(any_client, transports, tmp_path):
+    SAMPLES[:5000].tofile(tmp_path / "x.raw")
+    chunks = any_client.window(tmp_path / "x.raw", dtype=SAMPLES.dtype)
+    assert chunks.ends.tolist() == window_ends(SAMPLES[:5000])
+    assert transports == ["socket"]
+
+
 def test_a_mapping_that_differs_from_its_file(client, transports, tmp_path):
     np.save(tmp_path / "x.npy", SAMPLES)
     changed, replaced = (np.load(tmp_path / "x.npy", mmap_mode=mode) for mode in "cr")

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 NPY_MAGIC = np.lib.format.MAGIC_PREFIX
 _HEAD_SIZE = 1024
+# Reading a smaller file takes less time than waking one of the daemon's readers.
+_READ_HERE_LIMIT = 256 << 10
 # Raw numbers may well begin with a mark of under four bytes. The command line refuses the same
 # formats, in client/cli/input/foreign.c.
 _FOREIGN_MARKS = {
@@ -59,6 +61,8 @@ class RawFile(Source):
         self.size = status.st_size if is_regular else None
 
     def locate(self, connection: "Connection") -> "_native.Place | None":
+        if self.size is not None and self.size <= _READ_HERE_LIMIT:
+            return np.fromfile(self.path, "u1")
         if self.size is None or not connection.is_local:
             return None
         self._file = _Descriptor(self.path)
