@@ -121,6 +121,7 @@ static enum step take_payload(struct visit *visit) {
 
 bool inbox_receive(struct connection *connection) {
     struct visit visit = {connection, BYTES_PER_TURN};
+    connection->inbox.has_had_its_job = false;
     if (connection->inbox.is_stalled)
         connection->timeouts.heard_at = uv_now(&connection->loop->uv);
     enum step step = STEP_AGAIN;

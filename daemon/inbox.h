@@ -15,6 +15,7 @@ enum {
 struct inbox {
     bool is_stalled; /* until a job has room, or the client has read its replies */
     bool is_in_payload;
+    bool has_had_its_job; /* the loop itself has run one of its jobs in this turn */
     uint64_t payload_left;
     uint64_t payload_for; /* a job's id; the payload is dropped if there is no such job */
     size_t start, end;

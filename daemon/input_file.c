@@ -72,12 +72,14 @@ static void on_read(struct request_errand *errand) {
 bool input_read_ahead(struct input *input, struct error *error) {
     if (input->fd < 0 || !input->device)
         return true;
-    /* The CPU's blocks are small enough to be in its cache still when they are chunked. */
     bool is_cpu = input->device->number == PLACE_CPU;
     int most =
         is_cpu ? (int)min_u64(CPU_BLOCKS, 2 + 2 * (uint64_t)input->device->slot_count) : GPU_BLOCKS;
     uint64_t overlap = tiler_overlap(&input->job->tiler);
-    uint64_t usual = min_u64(STAGING_BLOCK_BYTES, is_cpu ? max_u64(MIB, 8 * overlap) : UINT64_MAX);
+    /* The CPU's blocks are small enough to be in its cache still when they are chunked. A GPU's
+     * are as large as keeps every reader busy. */
+    uint64_t usual = max_u64(max_u64(MIB, 8 * overlap), is_cpu ? 0 : input->size / GPU_BLOCKS);
+    usual = min_u64(usual, STAGING_BLOCK_BYTES);
     uint64_t capacity = max_u64(usual, 4 * overlap);
     most = (int)min_u64((uint64_t)most, max_u64(2, READ_AHEAD_BYTES / capacity));
     error->code = ERROR_NONE;

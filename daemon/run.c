@@ -9,6 +9,8 @@ enum {
     SMALL_JOB_BYTES = 256 << 10,
     /* What an item of a batch costs, as if it were this much longer. */
     ITEM_BYTES = 64,
+    /* What passing a job to a worker that is awake, and back, costs the loop. */
+    QUEUEING_NANOSECONDS = 20000,
 };
 
 static void free_timer(uv_handle_t *timer) {
@@ -166,6 +168,17 @@ static bool place_with_input(struct demand *demand, const struct region *region,
     return true;
 }
 
+/* Waking a worker would take longer than the job. But jobs that come in a row keep the workers
+ * awake, and would hold up the loop's other connections, so only one a turn may take that long. */
+static bool claim_loop(struct run *run) {
+    bool *has_had_its_job = &run->request.connection->inbox.has_had_its_job;
+    double nanoseconds = demand_cpu_nanoseconds(&run->demand);
+    if (nanoseconds > (*has_had_its_job ? QUEUEING_NANOSECONDS : HAND_OVER_NANOSECONDS))
+        return false;
+    *has_had_its_job = true;
+    return true;
+}
+
 /* Once the preamble is whole. */
 static bool seat(struct run *run, struct error *error) {
     struct input *input = &run->input;
@@ -190,7 +203,7 @@ static bool seat(struct run *run, struct error *error) {
     }
     run->job.seat = run->seat;
     run->runs_on_loop =
-        run->seat.device->number == PLACE_CPU && !input->has_more && demand_is_tiny(&run->demand);
+        run->seat.device->number == PLACE_CPU && !input->has_more && claim_loop(run);
     begin(run);
     return true;
 }

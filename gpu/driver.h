@@ -39,6 +39,9 @@ struct import {
 struct driver {
     enum backend backend;
     uint64_t host_tile_bytes, device_tile_bytes; /* the input of a full tile */
+    /* If not 0, the most that a tile takes one core: a costly method then spreads even a short
+     * input over the cores. */
+    double core_nanoseconds;
 
     /* Gives `slot->gpu` arenas of `size` bytes. */
     bool (*equip)(struct slot *slot, uint64_t size, struct error *error);

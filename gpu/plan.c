@@ -59,7 +59,10 @@ struct tile_room plan_tile(const struct driver *driver, struct workload work, ui
     uint64_t size = dtype_size(work.recipe->dtype);
 
     uint64_t timely = work.is_on_device ? driver->device_tile_bytes : driver->host_tile_bytes;
-    uint64_t positions = max_u64(timely / size, CONTEXT_RATIO * (traits.behind + traits.ahead));
+    timely /= size;
+    if (driver->core_nanoseconds > 0)
+        timely = min_u64(timely, (uint64_t)(driver->core_nanoseconds / traits.cpu_nanoseconds));
+    uint64_t positions = max_u64(timely, CONTEXT_RATIO * (traits.behind + traits.ahead));
     positions = min_u64(positions, fitting_elements(footprint.device, slot_bytes));
     positions = min_u64(positions, fitting_elements(footprint.host, slot_bytes));
     positions -= positions % (LEAST_TILE / 4);

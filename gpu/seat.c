@@ -1,22 +1,22 @@
 #include "gpu/seat.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "protocol/placement.h"
 
-#define TINY_NANOSECONDS 2e4
 /* Starting CUDA and allocating the pools. */
 #define GPU_START_NANOSECONDS 1e9
+/* Where the link is not what bounds a GPU, fewer elements than this take no less time. */
+#define GPU_FILL_ELEMENTS 3e7
 
-static double cpu_nanoseconds(const struct demand *demand) {
-    const struct recipe *recipe = demand->work.recipe;
-    return (double)demand->bytes / (double)dtype_size(recipe->dtype) *
-           traits_of(recipe).cpu_nanoseconds;
+static double elements_of(const struct demand *demand) {
+    return (double)demand->bytes / (double)dtype_size(demand->work.recipe->dtype);
 }
 
-bool demand_is_tiny(const struct demand *demand) {
-    return cpu_nanoseconds(demand) <= TINY_NANOSECONDS;
+double demand_cpu_nanoseconds(const struct demand *demand) {
+    return elements_of(demand) * traits_of(demand->work.recipe).cpu_nanoseconds;
 }
 
 static const char *why_cpu(const struct pool *pool, const struct demand *demand) {
@@ -24,14 +24,14 @@ static const char *why_cpu(const struct pool *pool, const struct demand *demand)
         return "it was asked for";
     if (demand->placement != PLACE_AUTO)
         return NULL;
-    if (demand_is_tiny(demand))
+    double on_one_core = demand_cpu_nanoseconds(demand);
+    if (on_one_core <= HAND_OVER_NANOSECONDS)
         return "the job is too small to repay a launch";
-    if (!pool->is_probed &&
-        (demand->bytes == SIZE_UNKNOWN ||
-         cpu_nanoseconds(demand) / pool->options.threads < GPU_START_NANOSECONDS))
+    double on_all_cores = on_one_core / pool->options.threads;
+    if (!pool->is_probed && (demand->bytes == SIZE_UNKNOWN || on_all_cores < GPU_START_NANOSECONDS))
         return "the job is too small to repay starting CUDA";
-    struct traits traits = traits_of(demand->work.recipe);
-    if (traits.cpu_nanoseconds / pool->options.threads < traits.gpu_nanoseconds)
+    if (on_all_cores < traits_of(demand->work.recipe).gpu_nanoseconds *
+                           fmax(elements_of(demand), GPU_FILL_ELEMENTS))
         return "the CPU's cores are faster at it";
     return NULL;
 }

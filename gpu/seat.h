@@ -37,5 +37,10 @@ enum seat_outcome seat_find(struct pool *pool, const struct demand *demand, enum
 /* Gives back a seat that was found, when its job has ended. */
 void seat_leave(const struct seat *seat);
 
-/* Whether the job takes less time on one core than handing it to another thread or a GPU. */
-bool demand_is_tiny(const struct demand *demand);
+/* What it takes to hand a job to a GPU or a sleeping thread, and to get it back. */
+enum {
+    HAND_OVER_NANOSECONDS = 100000
+};
+
+/* The job's time on one core, roughly. */
+double demand_cpu_nanoseconds(const struct demand *demand);

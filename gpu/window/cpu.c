@@ -13,7 +13,7 @@ struct traits window_traits(const struct recipe *recipe) {
         .ahead = params->window,
         .is_chained = lengths_are_limited(&params->lengths),
         .tally_size = params->stats ? STATS_TALLY_SIZE : 0,
-        .cpu_nanoseconds = params->stats ? 2.5 : 1.5,
+        .cpu_nanoseconds = params->stats ? 2 : 1,
     };
 }
 

@@ -75,6 +75,18 @@ TEST(a_job_too_small_for_a_launch_runs_on_the_cpu_unless_told) {
     assert_seated(tiny, 0);
 }
 
+TEST(sha256_goes_to_a_gpu_only_with_enough_chunks_to_fill_it) {
+    rig_start(defaults, GPUS(GPU(9, 0)));
+    rig_probe();
+    struct recipe recipe;
+    assert_true(recipe_init(&recipe, "fastcdc", &(struct error){0}));
+    recipe.params.fastcdc.digest = DIGEST_SHA256;
+    struct demand demand = {.work.recipe = &recipe, .placement = PLACE_AUTO, .bytes = MIB};
+    assert_on_cpu_because(demand, "cores are faster");
+    demand.bytes = GIB;
+    assert_seated(demand, 0);
+}
+
 TEST(input_in_device_memory_runs_on_its_gpu_or_not_at_all) {
     rig_start(defaults, GPUS(GPU(9, 0), GPU(7, 5)));
     rig_probe();
@@ -152,6 +164,7 @@ int main(void) {
         SEATED(with_use_all_gpus_it_takes_an_idle_lower_one),
         SEATED(without_enough_memory_only_auto_falls_back),
         SEATED(a_job_too_small_for_a_launch_runs_on_the_cpu_unless_told),
+        SEATED(sha256_goes_to_a_gpu_only_with_enough_chunks_to_fill_it),
         SEATED(input_in_device_memory_runs_on_its_gpu_or_not_at_all),
         SEATED(an_absent_gpu_is_named),
         SEATED(an_unprobed_pool_starts_the_driver_only_when_that_pays),
