@@ -1,8 +1,13 @@
-/* Loops that the compiler vectorises treat every pair as whole. The few that are not, or that pass
- * the screen, are then taken one by one. */
+/* A loop that the compiler vectorises treats every pair as whole. Where many are not, or pass the
+ * screen, a costlier one follows. The few that are left are then taken one by one. */
 #include "gpu/shift/cpu_span.h"
 
 #include "protocol/load.h"
+
+/* Up to one pair in this many, taking them one by one is quicker than a second loop. */
+enum {
+    FEW_PAIRS_SHARE = 16
+};
 
 static inline struct sketch get(const struct sketches *all, int i) {
     return (struct sketch){all->mean[i], all->scatter[i], all->roughness[i], all->quantum[i],
@@ -46,16 +51,36 @@ static void sketch_samples(struct span_scratch *scratch, int samples) {
             sketch_of_sample(scratch->despiked[i - 1], scratch->despiked[i]));
 }
 
-/* Inlined, it would lose what `restrict` says. */
-__attribute__((noinline)) static void merge_as_whole(const struct sketches *restrict windows,
-                                                     struct sketches *restrict merged,
-                                                     uint8_t *restrict needs_care, int limit,
-                                                     int window, struct screen screen) {
+/* Returns how many pairs need care. Inlined, it would lose what `restrict` says. */
+__attribute__((noinline)) static int merge_as_whole(const struct sketches *restrict windows,
+                                                    struct sketches *restrict merged,
+                                                    uint8_t *restrict needs_care, int limit,
+                                                    int window, struct screen screen) {
     for (int i = 1; i < limit; i++) {
         struct pair pair = pair_if_whole(get(windows, i), get(windows, i + window), window);
         put(merged, i, pair_merge(pair));
         needs_care[i] =
             screen_passes(screen, pair) | (int)!pair_is_whole(pair.left, pair.right, window);
+    }
+    uint16_t count = 0;
+    for (int i = 1; i < limit; i++)
+        count += needs_care[i];
+    return count;
+}
+
+/* An empty window's census is 0, and the rest of its sketch is the same in every band. */
+__attribute__((noinline)) static void merge_in_band(const struct sketches *restrict windows,
+                                                    struct sketches *restrict merged,
+                                                    uint8_t *restrict needs_care, int limit,
+                                                    int window, struct screen screen) {
+    for (int i = 1; i < limit; i++) {
+        struct sketch left = get(windows, i);
+        struct sketch right = get(windows, i + window);
+        left.census = left.census ? left.census : sketch_band(right) << CENSUS_BAND;
+        bool is_mixed = (sketch_band(left) != sketch_band(right)) & (right.census != 0);
+        struct pair pair = pair_in_band(left, right);
+        put(merged, i, pair_merge(pair));
+        needs_care[i] = screen_passes_discounted(screen, pair, window) | is_mixed;
     }
 }
 
@@ -70,9 +95,10 @@ static uint64_t climb(const struct shift_span *span, int lead, int samples, int 
     int limit = samples - 2 * window + 1;
     bool is_scored = (uint64_t)window >= params->min_window;
     struct screen screen =
-        is_scored ? screen_for(window, params->threshold) : (struct screen){NAN, NAN, NAN};
+        is_scored ? screen_for(window, params->threshold) : (struct screen){NAN, NAN, NAN, NAN};
     uint8_t *flags = scratch->needs_care;
-    merge_as_whole(windows, merged, flags, limit, window, screen);
+    if (merge_as_whole(windows, merged, flags, limit, window, screen) > limit / FEW_PAIRS_SHARE)
+        merge_in_band(windows, merged, flags, limit, window, screen);
 
     memcpy(scratch->earlier_candidates, scratch->candidates, sizeof scratch->candidates);
     uint64_t scored = 0;

@@ -28,6 +28,7 @@ HOST_DEVICE double shift_log1p(double z) {
 struct screen {
     double level;                    /* the scatter between the windows over that within them */
     double spread, spread_of_halves; /* the variances' difference over their sum */
+    double discount;                 /* with this much, no change of spread scores enough */
 };
 
 static inline double screen_for_spread(double window, double threshold) {
@@ -38,7 +39,8 @@ static inline struct screen screen_for(int window, double threshold) {
     /* The cap only lets more pairs pass, and keeps the product with a scatter finite. */
     struct screen screen = {0.99 * lesser(expm1(threshold / (2 * window - 2.5)), 1e12),
                             screen_for_spread(window, threshold),
-                            screen_for_spread(0.5 * window, 0.25 * threshold)};
+                            screen_for_spread(0.5 * window, 0.25 * threshold),
+                            1.01 * 2 * window * -log1p(-0.8 * 0.8) / threshold};
     return screen;
 }
 
@@ -56,8 +58,27 @@ HOST_DEVICE bool screen_passes(struct screen screen, struct pair pair) {
     return may_step | may_spread;
 }
 
-/* About 1 on white noise, and more where neighbours are alike. `y` is the right window's first
- * sample. The step to it is left out, or every large step of a random walk would excuse itself. */
+/* About 1 on white noise, and more where neighbours are alike. */
+HOST_DEVICE double discount_for(struct pair pair, double roughness, int steps, int window) {
+    double smoothness =
+        2 * steps * pair_within(pair) / ((pair.left_count + pair.right_count - 2) * roughness);
+    return lesser(greater(smoothness * smoothness, 1), window);
+}
+
+/* A finer screen, at the cost of a division, for the many pairs of smooth data that pass the first.
+ * Counting the middle step's square, but not the step, gives no more than shift_discount. */
+HOST_DEVICE bool screen_passes_discounted(struct screen screen, struct pair pair, int window) {
+    double left = widen(pair.left.roughness);
+    double least = discount_for(pair, left + widen(pair.right.roughness),
+                                sketch_steps(pair.left) + sketch_steps(pair.right) - 1, window);
+    least = left > NEGLIGIBLE ? least : 1;
+    screen.level *= least;
+    screen.spread = least < screen.discount ? screen.spread : NAN;
+    return screen_passes(screen, pair);
+}
+
+/* `y` is the right window's first sample. The step to it is left out, or every large step of a
+ * random walk would excuse itself. */
 HOST_DEVICE double shift_discount(struct pair pair, const double *y, int window) {
     struct sketch middle = sketch_in_band(sketch_of_sample(y[-1], y[0]), sketch_band(pair.right));
     double roughness =
@@ -65,9 +86,7 @@ HOST_DEVICE double shift_discount(struct pair pair, const double *y, int window)
     if (roughness <= NEGLIGIBLE)
         return 1;
     int steps = sketch_steps(pair.left) + sketch_steps(pair.right) - sketch_steps(middle);
-    double smoothness =
-        2 * steps * pair_within(pair) / ((pair.left_count + pair.right_count - 2) * roughness);
-    return lesser(greater(smoothness * smoothness, 1), window);
+    return discount_for(pair, roughness, steps, window);
 }
 
 /* The scatter between the windows, less what a straight trend would explain. */

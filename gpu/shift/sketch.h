@@ -145,13 +145,16 @@ struct pair {
     double share; /* the right one's, of all samples */
 };
 
-HOST_DEVICE struct pair pair_of(struct sketch left, struct sketch right) {
-    uint32_t band = sketch_band(left.census > right.census ? left : right);
-    struct pair pair = {sketch_in_band(left, band), sketch_in_band(right, band),
-                        (double)sketch_count(left), (double)sketch_count(right), 0.5};
+HOST_DEVICE struct pair pair_in_band(struct sketch left, struct sketch right) {
+    struct pair pair = {left, right, (double)sketch_count(left), (double)sketch_count(right), 0.5};
     if (sketch_count(left) != sketch_count(right))
         pair.share = pair.right_count / (pair.left_count + pair.right_count);
     return pair;
+}
+
+HOST_DEVICE struct pair pair_of(struct sketch left, struct sketch right) {
+    uint32_t band = sketch_band(left.census > right.census ? left : right);
+    return pair_in_band(sketch_in_band(left, band), sketch_in_band(right, band));
 }
 
 /* The usual case, which needs no division: both windows are full, or both empty. */
