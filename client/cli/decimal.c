@@ -131,9 +131,25 @@ char *put_real(char *at, double value) {
     return put_number(at, (uint64_t)abs(point - 1));
 }
 
+/* Appends a word of text to the number, if it is all digits. They join in pairs, three times. */
+static inline bool read_eight_digits(const char *at, uint64_t *number) {
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    word ^= ones * '0';
+    if ((word | (word + ones * (0x80 - 10))) & ones * 0x80)
+        return false;
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    *number = *number * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
+    return true;
+}
+
 /* Too many digits wrap around. */
-static inline const char *read_digits(const char *at, uint64_t *number) {
-    for (; *at >= '0' && *at <= '9'; at++)
+static inline const char *read_digits(const char *at, const char *end, uint64_t *number) {
+    while (end - at >= 8 && read_eight_digits(at, number))
+        at += 8;
+    for (; at < end && *at >= '0' && *at <= '9'; at++)
         *number = *number * 10 + (uint64_t)(*at - '0');
     return at;
 }
@@ -144,7 +160,8 @@ static const char *skip_sign(const char *at) {
 
 bool read_plain_integer(const char *text, size_t size, int64_t *value) {
     uint64_t number = 0;
-    bool is_plain = size > 0 && size < DIGIT_LIMIT && read_digits(text, &number) == text + size;
+    const char *end = text + size;
+    bool is_plain = size > 0 && size < DIGIT_LIMIT && read_digits(text, end, &number) == end;
     *value = (int64_t)number;
     return is_plain;
 }
@@ -173,12 +190,10 @@ static bool round_product(uint64_t digits, int exponent, uint64_t *bits) {
 }
 
 /* The number lies between its first digits and those plus one, which mostly round alike. */
-static bool round_long(const char *at, char mark, ptrdiff_t exponent, uint64_t *bits) {
+static bool round_long(const char *first, ptrdiff_t exponent, uint64_t *bits) {
     uint64_t digits = 0;
-    for (int count = 0; count < DIGIT_LIMIT; count++) {
-        at += *at == mark;
-        digits = digits * 10 + (uint64_t)(*at++ - '0');
-    }
+    const char *point = read_digits(first, first + DIGIT_LIMIT, &digits);
+    (void)read_digits(point + 1, first + DIGIT_LIMIT + 1, &digits);
     uint64_t above;
     return labs(exponent) <= POWER_LIMIT && round_product(digits, (int)exponent, bits) &&
            round_product(digits + 1, (int)exponent, &above) && above == *bits;
@@ -187,11 +202,12 @@ static bool round_long(const char *at, char mark, ptrdiff_t exponent, uint64_t *
 bool read_plain_real(const char *text, size_t size, char mark, double *value) {
     static const double exact_powers[] = {1,   1e1, 1e2, 1e3,  1e4,  1e5, 1e6,
                                           1e7, 1e8, 1e9, 1e10, 1e11, 1e12};
+    const char *end = text + size;
     const char *first = skip_sign(text);
     uint64_t digits = 0;
-    const char *point = read_digits(first, &digits);
+    const char *point = read_digits(first, end, &digits);
     const char *fraction = point + (*point == mark);
-    const char *at = read_digits(fraction, &digits);
+    const char *at = read_digits(fraction, end, &digits);
     ptrdiff_t count = (point - first) + (at - fraction);
     ptrdiff_t exponent = fraction - at;
     if (count == 0)
@@ -201,16 +217,16 @@ bool read_plain_real(const char *text, size_t size, char mark, double *value) {
     if (*at == 'e' || *at == 'E') {
         const char *start = skip_sign(at + 1);
         uint64_t stated = 0;
-        at = read_digits(start, &stated);
+        at = read_digits(start, end, &stated);
         if (at == start || at - start > 3)
             return false;
         exponent += start[-1] == '-' ? -(ptrdiff_t)stated : (ptrdiff_t)stated;
     }
-    if (at != text + size)
+    if (at != end)
         return false;
     uint64_t bits = 0;
     if (count > DIGIT_LIMIT) {
-        if (!round_long(first, mark, exponent + count - DIGIT_LIMIT, &bits))
+        if (!round_long(first, exponent + count - DIGIT_LIMIT, &bits))
             return false;
     } else if (digits >> FRACTION_BITS == 0 && exponent <= 0 &&
                -exponent < (ptrdiff_t)COUNT_OF(exact_powers)) {

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 
 import pytest
 
@@ -100,6 +101,23 @@ def test_line_ends_in_cells_across_buffers(gpuchunk, given, end):
     assert chunk["mean"] == pytest.approx(sum(row % 7 for row in range(count)) / count, 1e-12)
     refusal = given(gpuchunk.refusal, data + b"x,y", "window", "--summary")
     assert f"line {3 * count + 2}, column 'v'" in refusal
+
+
+def test_numbers_of_every_length_are_rounded_once(gpuchunk):
+    rng = random.Random(1)
+    runs = ["".join(rng.choices("0123456789", k=size)) for size in range(1, 31)]
+    fractions = [f"{run[:point]}.{run[point:]}" for run in runs for point in range(len(run) + 1)]
+    cells = [*runs, *fractions, *(f"-{cell}e-7" for cell in fractions)]
+    table = "i;v\n" + "".join(f"1;{run}\n" for run in runs)  # which shows no decimal mark
+    for text, written in (table, runs), ("v\n" + "\n".join(cells), cells):
+        assert [*map(float, echo(gpuchunk, text, "--column", "v"))] == [*map(float, written)]
+
+
+@pytest.mark.parametrize("stray", ["/", ":", "\u00b0"])
+def test_a_stray_character_among_many_digits(gpuchunk, stray):
+    for place in range(9):
+        data = f"1\n{'7' * place}{stray}{'7' * 9}\n".encode()
+        assert "line 2 is not a number" in gpuchunk.refusal("window", "-", data=data)
 
 
 def test_missing_samples(gpuchunk):

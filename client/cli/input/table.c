@@ -85,13 +85,17 @@ static bool settle_mark(struct series *series, const struct channel *channel, st
 static bool read_cell(struct series *series, const struct channel *channel, struct field field,
                       union sample *sample, struct error *error) {
     struct notation notation = series->table->notation;
+    bool is_real = series->dtype == DTYPE_F64;
     if (!notation.mark) {
-        if (!read_plain_integer(field.text, field.size, &sample->integer) &&
-            !settle_mark(series, channel, field, error))
+        if (read_plain_integer(field.text, field.size, &sample->integer)) {
+            if (is_real)
+                sample->real = (double)sample->integer;
+            return true;
+        }
+        if (!settle_mark(series, channel, field, error))
             return false;
         notation.mark = series->table->notation.mark == ',' ? ',' : '.';
     }
-    bool is_real = series->dtype == DTYPE_F64;
     enum verdict verdict = is_real ? number_read_real(field, notation, &sample->real)
                                    : number_read_integer(field, notation, &sample->integer);
     if (verdict == NUMBER_TOO_LARGE)
@@ -155,8 +159,9 @@ static bool check_unseen(const struct table *table, struct error *error) {
 static bool is_total(struct field first) {
     static const char *const words[] = {"total", "totals", "sum", "grand total", "average", "mean"};
     first.size -= first.size > 0 && first.text[first.size - 1] == ':';
+    /* The first letter spares a column of NaN the comparisons. */
     for (size_t i = 0; i < COUNT_OF(words) && first.text[0] >= 'A'; i++)
-        if (field_is(first, words[i]))
+        if ((first.text[0] | ('a' - 'A')) == words[i][0] && field_is(first, words[i]))
             return true;
     return false;
 }
