@@ -1,4 +1,4 @@
-/* The command line's options: parsing them, and listing them for --help. */
+/* What a command line says, once its options have been checked against each other. */
 #pragma once
 
 #include <gpuchunk.h>
@@ -55,4 +55,7 @@ struct arguments {
 
 /* Needs `command` and `method` set. argv[0] is the command's last word. Returns an exit status. */
 int arguments_parse(struct arguments *arguments, int argc, char **argv);
-void arguments_print_help(const struct arguments *arguments);
+
+static inline bool arguments_take_bytes(const struct arguments *arguments) {
+    return arguments->method && arguments->method->input == INPUT_BYTES;
+}

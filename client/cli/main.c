@@ -7,6 +7,7 @@
 
 #include "client/cli/cli.h"
 #include "client/cli/interrupt.h"
+#include "client/cli/option_table.h"
 #include "client/cli/progress.h"
 #include "protocol/util.h"
 
@@ -132,7 +133,7 @@ static void print_help(const struct command_entry *entry, const struct arguments
         printf("\n  %s\n\nOptions:\n", entry->help);
     else
         printf("\n  %s\n  %s\n\nOptions:\n", arguments->method->help, entry->help);
-    arguments_print_help(arguments);
+    options_print_help(arguments);
     puts("\nExamples:");
     for (size_t i = 0; i < COUNT_OF(entry->examples) && entry->examples[i]; i++)
         print_example(entry, arguments->method, i);

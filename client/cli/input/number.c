@@ -134,18 +134,3 @@ bool number_has_symbol(struct field field) {
     }
     return has_digit && has_symbol;
 }
-
-void marks_add(struct marks *marks, struct field field) {
-    bool has_point = memchr(field.text, '.', field.size);
-    bool has_comma = memchr(field.text, ',', field.size);
-    if (!has_point && !has_comma) {
-        marks->none |= field.size > 0 && isdigit((uint8_t)field.text[field.size - 1]);
-        return;
-    }
-    bool fits_point = number_fits(field, (struct notation){'.', true});
-    bool fits_comma = number_fits(field, (struct notation){',', true});
-    marks->sure_point |= fits_point && !fits_comma;
-    marks->sure_comma |= fits_comma && !fits_point;
-    marks->doubtful_point |= fits_point && fits_comma && has_point;
-    marks->doubtful_comma |= fits_point && fits_comma && has_comma;
-}

@@ -37,10 +37,3 @@ bool number_fits(struct field field, struct notation notation);
 bool number_is_possible(struct field field);
 /* Such as 5% or $5, which a spreadsheet shows for a number. */
 bool number_has_symbol(struct field field);
-
-/* What cells say of their decimal mark. A doubtful one, as in 1,234, may set thousands apart. */
-struct marks {
-    bool sure_point, sure_comma, doubtful_point, doubtful_comma, none;
-};
-
-void marks_add(struct marks *marks, struct field field);

@@ -6,7 +6,7 @@
 
 #include "client/cli/input/formats.h"
 #include "client/cli/input/layout.h"
-#include "client/cli/input/number.h"
+#include "client/cli/input/notation.h"
 #include "client/cli/input/survey.h"
 #include "protocol/util.h"
 
@@ -59,25 +59,10 @@ static bool refuse_cell(const struct series *series, const struct channel *chann
                 problem, excerpt_of(splitter->fields[channel->column]).text, advice);
 }
 
-/* Returns 0 if there is nothing to go by, or it is a toss-up. Semicolons are the delimiter where
- * the comma is decimal, so among them it is a point that needs proof. */
-static char choose_mark(struct marks marks, char delimiter) {
-    if (marks.sure_point || marks.sure_comma)
-        return marks.sure_point ? '.' : ',';
-    if (delimiter != ';')
-        return marks.doubtful_point && !marks.doubtful_comma ? '.' : 0;
-    if (marks.doubtful_comma)
-        return ',';
-    return marks.doubtful_point && !marks.none ? '.' : 0;
-}
-
 static bool settle_mark(struct series *series, const struct channel *channel, struct field field,
                         struct error *error) {
     struct table *table = series->table;
-    struct marks marks = {.none = true};
-    marks_add(&marks, field);
-    table->notation.mark = choose_mark(marks, table->splitter->delimiter);
-    return table->notation.mark || !(marks.doubtful_point || marks.doubtful_comma) ||
+    return notation_settle(&table->notation, field, table->splitter->delimiter) ||
            refuse_cell(series, channel, "may be a fraction or thousands",
                        ". Give --decimal point or --decimal comma", error);
 }
@@ -229,36 +214,6 @@ static bool decode(struct series *series, struct block *block, struct error *err
     return true;
 }
 
-/* Of the columns that are read, or else of all. */
-static struct marks find_marks(const struct series *series, struct scan scan, bool takes_all) {
-    struct splitter *splitter = series->table->splitter;
-    struct marks marks = {0};
-    for (size_t row = 0;
-         row < HEAD_ROWS && !marks.sure_point && !marks.sure_comma && survey_next(splitter, &scan);
-         row++) {
-        size_t count = takes_all ? splitter->count : series->channel_count;
-        for (size_t i = 0; i < count && !splitter->is_comment; i++) {
-            uint64_t column = takes_all ? i : series->channels[i].column;
-            if (column < splitter->count)
-                marks_add(&marks, splitter->fields[column]);
-        }
-    }
-    return marks;
-}
-
-static struct notation find_notation(const struct series *series, struct scan scan) {
-    char delimiter = series->table->splitter->delimiter;
-    if (series->reading.decimal_mark)
-        return (struct notation){series->reading.decimal_mark, true};
-    if (delimiter == NO_DELIMITER)
-        return (struct notation){'.', false};
-    struct marks marks = find_marks(series, scan, false);
-    /* Beside a column of decimal commas, 1.234 is no fraction. */
-    if (marks.doubtful_point && !marks.sure_point && !marks.sure_comma)
-        marks.sure_comma = find_marks(series, scan, true).sure_comma;
-    return (struct notation){choose_mark(marks, delimiter), false};
-}
-
 static bool take_layout(struct series *series, struct layout *layout, struct error *error) {
     struct table *table = series->table;
     struct headings headings = {layout->width, .contents = layout->contents};
@@ -287,7 +242,7 @@ static bool take_layout(struct series *series, struct layout *layout, struct err
     table->is_indexed = layout->is_indexed;
     table->time_column = headings.time;
     table->line = layout->data.line;
-    table->notation = find_notation(series, layout->data);
+    table->notation = notation_find(series, splitter, layout->data);
     splitter->skims = true;
     splitter->exact_column = headings.time;
     source_consume(&series->source, (size_t)(layout->data.at - series->source.bytes));
