@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/cli/input/formats.h"
 #include "client/cli/progress.h"
 #include "client/cli/row.h"
+#include "client/signatures.h"
 #include "protocol/util.h"
 
 enum {

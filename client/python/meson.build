@@ -14,6 +14,7 @@ native_sources = files(
   'native/module.c',
   'native/options.c',
   'native/result.c',
+  'native/signatures.c',
 )
 subdir('bin')
 subdir('gpuchunk')

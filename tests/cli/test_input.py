@@ -138,6 +138,7 @@ def test_a_dtype_must_fit(gpuchunk, given):
     wave = b"RIFF\x24\0\0\0WAVEfmt " + bytes(40)
     assert "WAV" in given(gpuchunk.refusal, wave, "window", "--dtype", "i16")
     assert "zcat" in given(gpuchunk.refusal, gzip.compress(bytes(8)), "window", "--dtype", "u8")
+    assert "bzcat" in given(gpuchunk.refusal, bz2.compress(bytes(8), 1), "window", "--dtype", "u8")
 
 
 def test_unreadable_files(gpuchunk, tmp_path):

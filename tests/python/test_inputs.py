@@ -133,20 +133,21 @@ def test_a_pipe_of_numbers(client, pipe_of, monkeypatch, dtype):
 @pytest.mark.parametrize(
     ("data", "kind"),
     [
-        (gzip.compress(SAMPLES.tobytes()), "compressed"),
+        (gzip.compress(SAMPLES.tobytes()), "compressed with gzip"),
         (b"1.5\n2.5\n" * 500, "text"),
         (b"RIFF" + bytes(4000), "a WAV or other RIFF file"),
         (b"7z\xbc\xaf" + bytes(4000), "a 7-Zip archive"),
         (b"\xd0\xcf\x11\xe0" + bytes(4000), "an Office file"),
         (b"MATLAB 5.0" + bytes(4002), "a MATLAB file"),
         (b"SQLite format 3" + bytes(4001), "an SQLite database"),
+        (b"ARROW1\0" + bytes(4001), "an Arrow or Feather file"),
     ],
-    ids=["gzip", "text", "wav", "7z", "xls", "mat", "sqlite"],
+    ids=["gzip", "text", "wav", "7z", "xls", "mat", "sqlite", "arrow"],
 )
 def test_what_is_not_raw_whatever_its_name(client, pipe_of, tmp_path, data, kind):
     (tmp_path / "x.dat").write_bytes(data)
     for path in (tmp_path / "x.dat", pipe_of(data)):
-        with pytest.raises(gpuchunk.BadInputError, match=f"is {kind}, not raw"):
+        with pytest.raises(gpuchunk.BadInputError, match=f"is {kind}.*, not raw"):
             client.window(path, dtype="f4")
 
 

@@ -1,57 +1,19 @@
-/* Files that hold numbers in a form that is not read here, each with what to do about it. The
- * Python package refuses the same ones as raw input, in _files.py. */
+/* Files that hold numbers in a form that is not read here. */
 #include <ctype.h>
 
 #include "client/cli/input/formats.h"
+#include "client/signatures.h"
 #include "protocol/util.h"
-
-#define MAGIC(text) text, sizeof(text) - 1
-#define TO_UTF8(name) name " text: convert it with iconv -f " name " -t UTF-8"
-#define UNPACK(tool, cat)                                                                          \
-    "compressed with " tool ": pipe it through " cat ", and give - as the file"
 
 enum {
     SNIFF_LIMIT = 1024,
-    SURE_MAGIC_SIZE = 4, /* raw numbers may well begin with a shorter one */
     SURE_TEXT_SIZE = 16,
 };
 
-static const struct format_mark {
-    const char *magic;
-    size_t size;
-    const char *advice; /* NULL for what can be read */
-} marks[] = {
-    {MAGIC(NPY_MAGIC), NULL},
-    {MAGIC(BYTE_ORDER_MARK), NULL},
-    {MAGIC("\xff\xfe"), TO_UTF8("UTF-16")},
-    {MAGIC("\xfe\xff"), TO_UTF8("UTF-16")},
-    {MAGIC("\x1f\x8b\x08\x00"), UNPACK("gzip", "zcat")},
-    {MAGIC("\x1f\x8b\x08\x08"), UNPACK("gzip", "zcat")},
-    {MAGIC("\x1f\x8b\x08"), UNPACK("gzip", "zcat")},
-    {MAGIC("BZh9"), UNPACK("bzip2", "bzcat")},
-    {MAGIC("\xfd\x37zXZ"), UNPACK("xz", "xzcat")},
-    {MAGIC("\x28\xb5\x2f\xfd"), UNPACK("zstd", "zstdcat")},
-    {MAGIC("\x04\x22\x4d\x18"), UNPACK("lz4", "lz4cat")},
-    {MAGIC("7z\xbc\xaf"), "a 7-Zip archive: unpack it"},
-    {MAGIC("PK\x03\x04"), "a zip archive, such as a spreadsheet (.xlsx, .ods) or .npz: save the "
-                          "sheet as CSV, or unzip the arrays"},
-    {MAGIC("\xd0\xcf\x11\xe0"), "an Office file, such as a spreadsheet (.xls): save it as CSV"},
-    {MAGIC("PAR1\x15"), "a Parquet file: save the columns as CSV or .npy"},
-    {MAGIC("ARROW1\0"), "an Arrow or Feather file: save the columns as CSV or .npy"},
-    {MAGIC("\x89HDF"), "an HDF5 or NetCDF file: save the data set as .npy"},
-    {MAGIC("MATLAB 5.0"), "a MATLAB file: save the array as CSV or .npy"},
-    {MAGIC("MATLAB 7.3"), "a MATLAB file: save the array as CSV or .npy"},
-    {MAGIC("RIFF"), "a WAV or other RIFF file: save the samples as .npy, or raw with no header"},
-    {MAGIC("SQLite format 3"), "an SQLite database: export the table as CSV"},
-    {MAGIC("%%MatrixMarket"), "a Matrix Market file: remove its banner and its line of sizes"},
-    {MAGIC("{\""), "JSON: save the numbers as CSV"},
-    {MAGIC("[{"), "JSON: save the numbers as CSV"},
-};
-
 /* Reads no further than it must, since live input may have only begun. */
-static bool find_mark(struct source *source, const struct format_mark **found,
-                      struct error *error) {
-    for (*found = marks; *found < marks + COUNT_OF(marks); ++*found) {
+static bool find_signature(struct source *source, const struct signature **found,
+                           struct error *error) {
+    for (*found = signatures; *found < signatures + COUNT_OF(signatures); ++*found) {
         while (memcmp(source->bytes, (*found)->magic, min_u64(source->size, (*found)->size)) == 0) {
             if (source->size >= (*found)->size)
                 return true;
@@ -107,11 +69,11 @@ static bool check_for_list(struct source *source, struct error *error) {
 }
 
 bool foreign_check(struct source *source, const struct reading *reading, struct error *error) {
-    const struct format_mark *mark;
-    if (!find_mark(source, &mark, error))
+    const struct signature *found;
+    if (!find_signature(source, &found, error))
         return false;
-    if (mark && mark->advice && (!reading->dtype || mark->size >= SURE_MAGIC_SIZE))
-        return FAIL(error, ERROR_BAD_INPUT, "this is %s", mark->advice);
+    if (found && found->advice && (!reading->dtype || signature_is_sure(found)))
+        return FAIL(error, ERROR_BAD_INPUT, "this is %s: %s", found->name, found->advice);
     if (source_starts_with(source, NPY_MAGIC))
         return true;
     size_t size = min_u64(source->size, SNIFF_LIMIT);
@@ -126,7 +88,7 @@ bool foreign_check(struct source *source, const struct reading *reading, struct 
         return false;
     if (is_unmarked_utf16(source->bytes, size))
         return FAIL(error, ERROR_BAD_INPUT,
-                    "this is " TO_UTF8("UTF-16") ", or if it is raw numbers give --dtype");
+                    "this is UTF-16 text: " FROM_UTF16 ", or if it is raw numbers give --dtype");
     size_t at = text_size(source->bytes, size);
     return at == size || FAIL(error, ERROR_BAD_INPUT,
                               "this is neither text (byte %zu is 0x%02x) nor .npy: if it is raw "

@@ -3,8 +3,6 @@
 
 #include "client/cli/input/series.h"
 
-#define NPY_MAGIC "\x93NUMPY"
-
 /* Reads as much as tells .npy and foreign formats apart, and refuses the latter. */
 bool foreign_check(struct source *source, const struct reading *reading, struct error *error);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/cli/input/formats.h"
+#include "client/signatures.h"
 #include "protocol/params.h"
 #include "protocol/util.h"
 

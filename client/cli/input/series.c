@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "client/cli/input/formats.h"
+#include "client/signatures.h"
 
 static bool begin_raw(struct series *series, struct error *error) {
     return dtype_parse(series->reading.dtype, &series->dtype, error) && binary_begin(series, error);

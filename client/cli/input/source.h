@@ -11,8 +11,6 @@
 #define SOURCE_CAPACITY (1 << 20)
 #endif
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct source {
     int fd;
     bool is_regular;

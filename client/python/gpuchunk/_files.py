@@ -21,19 +21,7 @@ NPY_MAGIC = np.lib.format.MAGIC_PREFIX
 _HEAD_SIZE = 1024
 # Reading a smaller file takes less time than waking one of the daemon's readers.
 _READ_HERE_LIMIT = 256 << 10
-# Raw numbers may well begin with a mark of under four bytes. The command line refuses the same
-# formats, in client/cli/input/foreign.c.
-_FOREIGN_MARKS = {
-    "a .npy array": NPY_MAGIC,
-    "compressed": rb"\x1f\x8b\x08[\x00\x08]|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18",
-    "a zip archive": rb"PK\x03\x04",
-    "a Parquet, Arrow or HDF5 file": rb"PAR1\x15|ARROW1\0|\x89HDF",
-    "a 7-Zip archive": rb"7z\xbc\xaf",
-    "an Office file": rb"\xd0\xcf\x11\xe0",
-    "a MATLAB file": rb"MATLAB (5\.0|7\.3)",
-    "a WAV or other RIFF file": rb"RIFF",
-    "an SQLite database": rb"SQLite format 3",
-}
+_SIGNATURES = _native.signatures()
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 _ASCII_LINES = re.compile(rb"(?s)(?=.*\n)(?=.*\d)[\s -~]{16,}")
 
@@ -129,7 +117,7 @@ def read_head(path: str) -> bytes:
 
 
 def check_is_raw(path: str, head: bytes, element: Element | None) -> None:
-    kinds = [kind for kind, mark in _FOREIGN_MARKS.items() if re.match(mark, head)]
+    kinds = [kind for magic, kind in _SIGNATURES if head.startswith(magic)]
     # Narrow samples can all be printable by chance.
     is_wide = element is None or element.storage.itemsize >= 4
     if path.lower().endswith(_TEXT_SUFFIXES) or (is_wide and _ASCII_LINES.fullmatch(head)):

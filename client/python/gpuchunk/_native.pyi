@@ -24,6 +24,9 @@ Result: TypeAlias = tuple[str, Memory, Memory, list[Column], list[tuple[int, Err
 def methods() -> list[tuple[str, int, list[tuple[str, Any]]]]:
     """Each one's name, whether it takes bytes, and its parameters' defaults."""
 
+def signatures() -> list[tuple[bytes, str]]:
+    """What files that cannot be raw numbers begin with, and what each is."""
+
 def options(method: str, device: str, deadline_ms: int, /) -> Handle: ...
 def set_parameter(options: Handle, name: str, text: str, /) -> None: ...
 def connect(

@@ -7,8 +7,8 @@ PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gpuchunk._native",
                                      .m_size = -1};
-    PyMethodDef *functions[] = {buffer_functions, connection_functions, job_functions,
-                                options_functions, result_functions};
+    PyMethodDef *functions[] = {buffer_functions,  connection_functions, job_functions,
+                                options_functions, result_functions,     signature_functions};
     PyObject *module = PyModule_Create(&definition);
     bool ok = module && handle_set_up(module) && error_set_up() &&
               PyModule_AddStringConstant(module, "version", gpuchunk_version()) == 0;

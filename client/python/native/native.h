@@ -51,7 +51,7 @@ handle *buffer_around(const handle *connection, const Py_buffer *bytes);
 PyObject *result_to_tuple(gpuchunk_result *result);
 
 extern PyMethodDef buffer_functions[], connection_functions[], job_functions[], options_functions[],
-    result_functions[];
+    result_functions[], signature_functions[];
 
 /* Sets `status` to the call's value, and lets other threads run meanwhile. */
 #define WITHOUT_GIL(status, call)                                                                  \
