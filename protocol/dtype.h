@@ -25,6 +25,10 @@ enum dtype {
 
 #define DTYPE_NAMES "i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64"
 
+static inline bool dtype_is_integer(enum dtype dtype) {
+    return dtype <= DTYPE_U64;
+}
+
 const char *dtype_name(enum dtype dtype);
 size_t dtype_size(enum dtype dtype);
 bool dtype_parse(const char *name, enum dtype *dtype, struct error *error);

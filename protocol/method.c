@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "protocol/util.h"
-
 static void store(struct recipe *recipe, const struct param *param, union param_value value) {
     memcpy((char *)&recipe->params + param->offset, &value, sizeof value);
 }
@@ -152,7 +150,7 @@ bool recipe_set_text(struct recipe *recipe, const char *name, const char *text,
 bool recipe_check(const struct recipe *recipe, struct error *error) {
     const struct method *method = &methods[recipe->method];
     if ((method->input == INPUT_BYTES && recipe->dtype != DTYPE_U8) ||
-        (method->input == INPUT_INTEGERS && recipe->dtype > DTYPE_U64))
+        (method->input == INPUT_INTEGERS && !dtype_is_integer(recipe->dtype)))
         return FAIL(error, ERROR_BAD_PARAMETER, "%s takes %s, not %s", method->name,
                     method->input == INPUT_BYTES ? "bytes (u8)" : "integers",
                     dtype_name(recipe->dtype));

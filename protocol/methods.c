@@ -78,11 +78,8 @@ static bool check_power_of_two(const char *name, uint64_t value, struct error *e
 
 static bool check_shift(const union params *params, struct error *error) {
     const struct shift_params *shift = &params->shift;
-    if (shift->min_window > shift->max_window)
-        return FAIL(error, ERROR_BAD_PARAMETER,
-                    "min-window (%" PRIu64 ") must not exceed max-window (%" PRIu64 ")",
-                    shift->min_window, shift->max_window);
-    return check_power_of_two("min-window", shift->min_window, error) &&
+    return check_order("min-window", shift->min_window, "max-window", shift->max_window, error) &&
+           check_power_of_two("min-window", shift->min_window, error) &&
            check_power_of_two("max-window", shift->max_window, error) &&
            check_lengths(&shift->lengths, error);
 }

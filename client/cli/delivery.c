@@ -1,6 +1,5 @@
 #include "client/cli/delivery.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "client/cli/cli.h"

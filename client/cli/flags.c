@@ -24,7 +24,7 @@ static bool append(struct flags *flags, struct block block, size_t width, struct
 }
 
 static bool read_all(struct flags *flags, struct series *series, struct error *error) {
-    if (series->dtype > DTYPE_U64)
+    if (!dtype_is_integer(series->dtype))
         return FAIL(error, ERROR_BAD_INPUT, "flags must be booleans or integers, not %s",
                     dtype_name(series->dtype));
     struct block block;

@@ -1,6 +1,5 @@
 #include "client/cli/outputs.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>

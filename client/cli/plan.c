@@ -1,6 +1,4 @@
 /* gpuchunk plan */
-#include <stdlib.h>
-
 #include "client/cli/cli.h"
 #include "client/cli/input/series.h"
 #include "client/cli/progress.h"

@@ -7,7 +7,6 @@
 #include "client/cli/progress.h"
 #include "client/cli/row.h"
 #include "client/signatures.h"
-#include "protocol/util.h"
 
 enum {
     PREFIX_SIZE = 10,
