@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "client/cli/input/formats.h"
+#include "client/cli/input/header.h"
 #include "client/cli/input/number.h"
 #include "protocol/util.h"
 
@@ -63,7 +64,7 @@ static bool read_edge(struct series *series, struct list *list, struct error *er
                                    : NUMBER_BAD;
         if (verdict == NUMBER_BAD || ends[i] < 0)
             return refuse_line(splitter, "does not begin with the ids of two vertices", error);
-        if (ends[i] >= VERTEX_LIMIT)
+        if (verdict == NUMBER_TOO_LARGE || ends[i] >= VERTEX_LIMIT)
             return refuse_line(splitter, "has an id of 2^31 or more, so renumber the vertices",
                                error);
     }
@@ -78,8 +79,10 @@ static bool read_edge(struct series *series, struct list *list, struct error *er
            count_edge(series, ends[0], error) && (!goes_back || count_edge(series, ends[1], error));
 }
 
-/* pandas and R begin with an index that has no name. */
+/* pandas and R begin with an index that has no name. Without one, 0,1 is an edge. */
 static bool is_header(const struct splitter *splitter) {
+    if (splitter->fields[0].size == 0 && header_could_be_numbered(splitter))
+        return true;
     for (size_t i = splitter->fields[0].size == 0; i < splitter->count; i++)
         if (splitter->fields[i].size == 0 || !isalpha((uint8_t)splitter->fields[i].text[0]))
             return false;

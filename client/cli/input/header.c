@@ -36,9 +36,7 @@ static bool could_be_header(const struct head *head) {
     return first.size == 0 || !isdigit((uint8_t)first.text[sign]);
 }
 
-/* pandas names columns 0, 1, 2 and so on, after an index that has no name. */
-static bool could_be_numbered_header(const struct head *head) {
-    struct splitter *splitter = head->splitter;
+bool header_could_be_numbered(const struct splitter *splitter) {
     size_t index = splitter->fields[0].size == 0;
     int64_t number;
     for (size_t i = index; i < splitter->count; i++)
@@ -146,7 +144,7 @@ static bool guess_header(struct head *head, struct error *error) {
     struct scan first = head->survey.first;
     (void)survey_next(head->splitter, &first);
     head->layout->data = above.data.line ? above.data : head->survey.first;
-    return (tally_row(head).words == 0 && !could_be_numbered_header(head) &&
+    return (tally_row(head).words == 0 && !header_could_be_numbered(head->splitter) &&
             !could_name_the_index(head) && !is_zero_above_fractions(head)) ||
            doubt_header(head, head->survey.first, error);
 }

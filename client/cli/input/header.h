@@ -20,3 +20,5 @@ static inline bool is_data(const struct head *head) {
 
 /* Needs the contents of the columns, and any header that the user gave. */
 bool header_find(struct head *head, struct error *error);
+/* pandas names columns 0, 1, 2 and so on, after any index, which has no name. */
+bool header_could_be_numbered(const struct splitter *splitter);
