@@ -234,6 +234,16 @@ struct run *run_find(const struct connection *connection, uint64_t id) {
                                                  : NULL;
 }
 
+bool runs_await_workers(const struct connection *connection) {
+    struct request *request = NULL;
+    for (int i = 0; i < REQUEST_BUCKETS; i++)
+        LIST_FOREACH (request, &connection->requests.buckets[i], link)
+            if (request->kind == &run_kind &&
+                job_awaits_worker(&CONTAINER_OF(request, struct run, request)->job))
+                return true;
+    return false;
+}
+
 bool run_write(struct run *run, const struct incoming *incoming, struct error *error) {
     if (!run || !run->input.has_more)
         return FAIL(error, ERROR_MALFORMED, "a 'write' came for a request that expects no more");

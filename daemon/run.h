@@ -28,6 +28,8 @@ bool run_start(struct connection *connection, struct incoming *incoming, struct 
 /* Null unless an unanswered job has this id. */
 struct run *run_find(const struct connection *connection, uint64_t id);
 
+bool runs_await_workers(const struct connection *connection);
+
 /* A `write` frame. `run` may be null, which is an error. */
 bool run_write(struct run *run, const struct incoming *incoming, struct error *error);
 

@@ -41,6 +41,14 @@ static uint64_t heartbeat_time(const struct timeouts *timeouts) {
                : NEVER;
 }
 
+/* Without systemd nothing restarts a daemon whose worker is stuck. Silence frees its clients. */
+static void beat(struct connection *connection) {
+    if (connection->loop->monitor->is_stuck && runs_await_workers(connection))
+        connection->timeouts.quiet_since = 0;
+    else
+        connection_send(connection, &(struct message){.op = OP_ALIVE}, NULL, 0);
+}
+
 static void on_timer(uv_timer_t *timer) {
     struct connection *connection = timer->data;
     uint64_t now = uv_now(timer->loop);
@@ -55,7 +63,7 @@ static void on_timer(uv_timer_t *timer) {
         connection_refuse(connection, 0, &error);
     }
     if (now >= heartbeat_time(&connection->timeouts))
-        connection_send(connection, &(struct message){.op = OP_ALIVE}, NULL, 0);
+        beat(connection);
     connection_attend(connection);
 }
 

@@ -127,6 +127,13 @@ void job_fail(struct job *job, const struct error *error) {
     update_and_unlock(job);
 }
 
+bool job_awaits_worker(struct job *job) {
+    lock(job);
+    bool awaits = job->running > 0 || job->is_queued;
+    pthread_mutex_unlock(&job->customer->scheduler->lock);
+    return awaits;
+}
+
 /* The last block always stays: the next one's overlap comes from it. */
 static bool is_spent(const struct job *job, const struct block *block) {
     return job->is_started && TAILQ_NEXT(block, link) && block->is_ready && block->shares == 0 &&

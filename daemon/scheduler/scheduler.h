@@ -146,6 +146,9 @@ void job_end_input(struct job *job);
 /* Stops the job, unless it has failed already. Does not call `wake`. */
 void job_fail(struct job *job, const struct error *error);
 
+/* Whether a tile of the job is running, or could be. */
+bool job_awaits_worker(struct job *job);
+
 struct harvest {
     struct share_list shares; /* finished ones, in order; free each and its piece */
     struct block_list blocks; /* that the job no longer needs */

@@ -67,6 +67,29 @@ def test_the_watchdog_goes_unfed_while_a_thread_is_stuck(start, manager, thread,
     manager.close()
 
 
+def test_only_a_client_that_waits_for_a_stuck_worker_gets_no_heartbeats(start, stack):
+    daemon, wire = start("--hang-timeout", "200ms")
+    wire.run(SAMPLES, device="cpu").succeeded()
+    held, idle = (stack.enter_context(closing(Wire(dial(daemon.local), greet=False))) for _ in "ab")
+    for each in held, idle:
+        each.send({"op": "hello", "version": 1, "heartbeat_ms": 10})
+    idle.start(more=True)
+
+    def count_beats(client):
+        client.sync()
+        return len(client.replies[None].of_op("alive"))
+
+    with daemon.failing(Fault.HANG, daemon.site("piece_new", "malloc")):
+        job = held.start(SAMPLES, device="cpu")
+        wait_until(lambda: daemon.page.strikes)
+        daemon.wait_for_log("a worker is stuck")
+        before = count_beats(held)
+        goal = count_beats(idle) + 10
+        idle.read_until(lambda: len(idle.replies[None].of_op("alive")) >= goal)
+        assert count_beats(held) == before
+    assert held.finish(job).ends() == window_ends(SAMPLES)
+
+
 @pytest.mark.parametrize("callee", ["driver.free_memory", "driver.equip"])
 def test_a_gpu_that_hangs_outside_a_tile_is_noticed(start, callee):
     model, wire = start()
