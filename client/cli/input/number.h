@@ -25,7 +25,7 @@ enum verdict number_read_unusual_real(struct field field, struct notation notati
 /* NaN, NA and the like are NaN. */
 static inline enum verdict number_read_real(struct field field, struct notation notation,
                                             double *value) {
-    return read_plain_real(field.text, field.size, notation.mark, value)
+    return field.text[0] <= '9' && read_plain_real(field.text, field.size, notation.mark, value)
                ? NUMBER_GOOD
                : number_read_unusual_real(field, notation, value);
 }

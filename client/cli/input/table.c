@@ -144,9 +144,8 @@ static bool check_unseen(const struct table *table, struct error *error) {
 static bool is_total(struct field first) {
     static const char *const words[] = {"total", "totals", "sum", "grand total", "average", "mean"};
     first.size -= first.size > 0 && first.text[first.size - 1] == ':';
-    /* The first letter spares a column of NaN the comparisons. */
     for (size_t i = 0; i < COUNT_OF(words) && first.text[0] >= 'A'; i++)
-        if ((first.text[0] | ('a' - 'A')) == words[i][0] && field_is(first, words[i]))
+        if (field_is(first, words[i]))
             return true;
     return false;
 }
@@ -181,7 +180,8 @@ static bool read_row(struct series *series, struct error *error) {
                         table->width, excerpt_of(splitter->text).text);
         if (!read_cells(series, error) || !check_unseen(table, error))
             return false;
-        if (!table->total_line && is_total(splitter->fields[0])) {
+        /* A cell that was read as a number is no such word. */
+        if (!table->total_line && series->channels[0].column > 0 && is_total(splitter->fields[0])) {
             table->total_row = table->row;
             table->total_line = splitter->line;
         }
