@@ -12,7 +12,7 @@ from support.daemon import PATIENCE_SECONDS, wait_until
 from support.oracle import series, window_ends
 from support.wire import Wire, dial
 
-SAMPLES = series(20_000)
+SAMPLES = series(200_000)  # too many for a loop to chunk by itself
 
 
 @pytest.fixture
