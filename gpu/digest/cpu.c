@@ -3,8 +3,6 @@
 #include <openssl/evp.h>
 #include <string.h>
 
-#include "gpu/digest/lanes.h"
-
 struct digest blake3_of_leaf(const struct blake3_key *key, const void *data, size_t length) {
     struct digest value = key->start;
     for (size_t at = 0; at < length; at += HASH_BLOCK) {
@@ -18,6 +16,11 @@ struct digest blake3_of_leaf(const struct blake3_key *key, const void *data, siz
     return value;
 }
 
+void blake3_of_nodes(const struct blake3_key *key, const struct blake3_node *nodes, size_t count) {
+    static blake3_hasher *const hashers[ISA_COUNT] = {ISA_COPIES(blake3_hash_lanes)};
+    hashers[isa_best()](key, nodes, count);
+}
+
 /* Nodes of different chunks share a vector, so that short chunks fill it too. */
 struct queue {
     const struct blake3_key *key;
@@ -26,8 +29,7 @@ struct queue {
 };
 
 static void flush(struct queue *queue) {
-    static blake3_hasher *const hashers[ISA_COUNT] = {ISA_COPIES(blake3_hash_lanes)};
-    hashers[isa_best()](queue->key, queue->nodes, queue->count);
+    blake3_of_nodes(queue->key, queue->nodes, queue->count);
     queue->count = 0;
 }
 

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "gpu/digest/chunks.h"
+#include "gpu/digest/lanes.h"
 
 /* `scratch` has digest_scratch_bytes. */
 bool digest_on_cpu(const struct digest_spec *spec, const struct segment *segments,
@@ -12,3 +13,6 @@ bool digest_on_cpu(const struct digest_spec *spec, const struct segment *segment
 
 /* Of 1 to BLAKE3_LEAF bytes. */
 struct digest blake3_of_leaf(const struct blake3_key *key, const void *data, size_t length);
+
+/* With the widest vectors that the CPU has. */
+blake3_hasher blake3_of_nodes;

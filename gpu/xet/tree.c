@@ -8,6 +8,7 @@
 
 enum {
     LEAST_GROUP = 3,
+    BATCH_SIZE = 16,
     MEMO_SIZE = 32,
 };
 
@@ -19,13 +20,20 @@ static bool ends_group(const struct xet_node *node, size_t members) {
     return members == XET_GROUP_LIMIT || (members >= LEAST_GROUP && may_end_group(node));
 }
 
+static char hex_digit(uint8_t value) {
+    return (char)(value + (value < 10 ? '0' : 'a' - 10));
+}
+
 /* Writes a member's line, and returns its end. snprintf would take longer than the hashing. */
 static char *spell(const struct xet_node *node, char *out) {
-    const uint8_t *bytes = (const uint8_t *)&node->hash;
-    for (size_t i = 0; i < sizeof node->hash; i++) {
-        uint8_t byte = bytes[i ^ 7];
-        *out++ = "0123456789abcdef"[byte / 16];
-        *out++ = "0123456789abcdef"[byte % 16];
+    uint64_t words[4];
+    memcpy(words, &node->hash, sizeof words);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = __builtin_bswap64(words[i]);
+    for (size_t i = 0; i < sizeof words; i++) {
+        uint8_t byte = ((const uint8_t *)words)[i];
+        *out++ = hex_digit(byte / 16);
+        *out++ = hex_digit(byte % 16);
     }
     out = mempcpy(out, " : ", 3);
     char digits[20];
@@ -37,16 +45,52 @@ static char *spell(const struct xet_node *node, char *out) {
     return out + 1;
 }
 
-static struct xet_node parent_of(const struct xet_node *members, size_t count) {
-    struct xet_node parent = {.level = members->level + 1};
-    char text[BLAKE3_LEAF];
+/* Sets all of the parent but its hash, and returns the length of the text that gives that. The
+ * parent may replace a member. */
+static uint32_t spell_group(const struct xet_node *members, size_t count, char text[BLAKE3_LEAF],
+                            struct xet_node *parent) {
+    uint64_t size = 0;
     char *end = text;
     for (size_t i = 0; i < count; i++) {
         end = spell(&members[i], end);
-        parent.size += members[i].size;
+        size += members[i].size;
     }
-    parent.hash = blake3_of_leaf(&xet_node_key, text, (size_t)(end - text));
+    *parent = (struct xet_node){.size = size, .level = members->level + 1};
+    return (uint32_t)(end - text);
+}
+
+static struct xet_node parent_of(const struct xet_node *members, size_t count) {
+    struct xet_node parent;
+    char text[BLAKE3_LEAF];
+    uint32_t length = spell_group(members, count, text, &parent);
+    parent.hash = blake3_of_leaf(&xet_node_key, text, length);
     return parent;
+}
+
+/* Parents that wait to be hashed side by side. */
+struct batch {
+    size_t count;
+    struct blake3_node leaves[BATCH_SIZE];
+    char texts[BATCH_SIZE][BLAKE3_LEAF];
+};
+
+static void finish_batch(struct batch *batch) {
+    blake3_of_nodes(&xet_node_key, batch->leaves, batch->count);
+    batch->count = 0;
+}
+
+static void add_to_batch(struct batch *batch, const struct xet_node *members, size_t count,
+                         struct xet_node *parent) {
+    char *text = batch->texts[batch->count];
+    batch->leaves[batch->count++] = (struct blake3_node){
+        .data = (const uint8_t *)text,
+        .out = &parent->hash,
+        .length = spell_group(members, count, text, parent),
+        .first_flags = BLAKE3_LEAF_START,
+        .last_flags = BLAKE3_LEAF_END | BLAKE3_ROOT,
+    };
+    if (batch->count == BATCH_SIZE)
+        finish_batch(batch);
 }
 
 /* How many nodes precede the first boundary that is certain. A bit stands for each size that the
@@ -65,6 +109,8 @@ static size_t count_uncertain(const struct xet_node *nodes, size_t count) {
 
 /* Each level leaves its uncertain nodes before the next level's, and its open group after them. */
 size_t xet_condense(struct xet_node *nodes, size_t count) {
+    struct batch batch;
+    batch.count = 0;
     size_t first = 0;
     for (size_t limit = count; first < limit;) {
         first += count_uncertain(nodes + first, limit - first);
@@ -72,10 +118,11 @@ size_t xet_condense(struct xet_node *nodes, size_t count) {
         size_t group = first;
         for (size_t i = first; i < limit; i++) {
             if (ends_group(&nodes[i], i + 1 - group)) {
-                nodes[parents_end++] = parent_of(nodes + group, i + 1 - group);
+                add_to_batch(&batch, nodes + group, i + 1 - group, &nodes[parents_end++]);
                 group = i + 1;
             }
         }
+        finish_batch(&batch);
         memmove(nodes + parents_end, nodes + group, (count - group) * sizeof *nodes);
         count -= group - parents_end;
         limit = parents_end;

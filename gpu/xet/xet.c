@@ -68,12 +68,13 @@ static bool grow_trees(struct slot *slot, struct tile *tile) {
         for (; chunk < chunks.count && chunks.cuts[chunk] < limit; chunk++)
             nodes[count++] =
                 (struct xet_node){digests[chunk], chunk_at(chunks, chunk, segment).length, 0};
+        count = xet_condense(nodes, count);
         if (segment->begin == 0 && segment->is_last) {
             xet_tree_add(&tree, nodes, count);
         } else {
             ends->each[ends->count].segment = i;
             ends->each[ends->count].nodes = nodes;
-            ends->each[ends->count++].count = xet_condense(nodes, count);
+            ends->each[ends->count++].count = count;
             nodes += count;
         }
         file_hashes[i] = xet_tree_finish(&tree);
