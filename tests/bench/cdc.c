@@ -4,6 +4,9 @@
 #include "tests/bench/bench.h"
 #include "tests/cdc/oracle.h"
 
+/* A little longer than the shortest chunk of either method. */
+#define EARLY (16 * KIB + 128)
+
 static void generate(void *input, uint64_t bytes) {
 #pragma omp parallel for
     for (uint64_t i = 0; i < bytes / sizeof(uint64_t); i++)
@@ -45,14 +48,20 @@ static void write_text(uint8_t *bytes) {
         bytes[i] = (uint8_t) "eetaoinshrdl   \n"[bits_at(i / 16) >> i % 16 * 4 & 15];
 }
 
-/* Finds 61 bytes that, repeated, end a chunk as soon as one may end. */
-static void repeat_a_hit(const struct task *task, uint8_t *bytes) {
-    uint64_t length = 16 * KIB + 128;
+static bool cuts_early(const struct task *task, const uint8_t *bytes, int chunks) {
+    for (uint64_t length; chunks > 0; chunks--, bytes += length)
+        if ((length = oracle_chunk_length(&task->recipe, bytes, EARLY)) == EARLY)
+            return false;
+    return true;
+}
+
+/* Finds 61 bytes that, repeated, end so many chunks in a row early. */
+static void repeat_a_hit(const struct task *task, uint8_t *bytes, int chunks) {
     uint64_t draw = 0;
     do {
-        for (uint64_t i = 0; i < length; i++)
+        for (uint64_t i = 0; i < (uint64_t)chunks * EARLY; i++)
             bytes[i] = i < 61 ? (uint8_t)bits_at(draw++) : bytes[i - 61];
-    } while (oracle_chunk_length(&task->recipe, bytes, length) == length);
+    } while (!cuts_early(task, bytes, chunks));
     repeat(bytes, 61);
 }
 
@@ -61,9 +70,14 @@ static void measure_textures(const struct resident *resident, struct task task, 
     repeat(bytes, 1000003);
     resident_refresh(resident);
     show_resident("X2", "a period of 1,000,003 bytes", task, target);
-    repeat_a_hit(&task, bytes);
+    repeat_a_hit(&task, bytes, 3);
     resident_refresh(resident);
     show_resident("X2", "a period of 61 bytes that holds a mark", task, target);
+    if (task.recipe.method == METHOD_FASTCDC) {
+        repeat_a_hit(&task, bytes, 1);
+        resident_refresh(resident);
+        show_resident("X2", "a period of 61 bytes that hits only after a restart", task, target);
+    }
     memset(bytes, 0, LARGE);
     resident_refresh(resident);
     show_resident("X2", "zeros", task, target);

@@ -116,6 +116,7 @@ int main(int argc, char **argv) {
         FAMILY("fastcdc in tiny tiles", 100, 300, 1, 1500, 12),
         FAMILY("fastcdc with short chunks", 400, 1000, 1, 200000, 40000),
         FAMILY("fastcdc with many chunks", 30, 3000, 1, 6 * MIB, 3 * MIB),
+        FAMILY("fastcdc with thousands of like chunks", 20, 256, 1, 5 * MIB, 32 * MIB),
         FAMILY("fastcdc with usual chunks", 25, 100000, 1, 8 * MIB, 2 * MIB),
         FAMILY("fastcdc with the longest chunks", 5, 4 * MIB, 1, 40 * MIB, 32 * MIB),
         FAMILY("fastcdc in batches", 60, 600, MOST_ITEMS, 3000, 400000),
