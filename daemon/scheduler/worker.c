@@ -151,6 +151,7 @@ void worker_run_here(struct job *job, const struct bench *bench) {
     struct outcome outcome = {0};
     pthread_mutex_unlock(&scheduler->lock);
     compute(scheduler, bench->slot, &assignment, &outcome);
+    assignment.tile.advice = 0; /* workers are more patient than a loop */
     pthread_mutex_lock(&scheduler->lock);
     settle_share(assignment.shares[0], &assignment.tile, outcome.pieces[0], &outcome.error);
 }
