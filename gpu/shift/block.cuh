@@ -114,7 +114,8 @@ template <int THREADS, int OWNED, bool IS_SHARED> struct block {
 #pragma unroll
         for (int k = 0; k < OWNED; k++) {
             auto take = [&](pair pair) {
-                if (IS_SCREENED && screen_passes(screen, pair))
+                if (IS_SCREENED && screen_passes(screen, pair) &&
+                    screen_passes_discounted(screen, pair, window))
                     passed |= 1U << k;
                 owned[k] = pair_merge(pair);
             };
