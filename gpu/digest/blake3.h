@@ -2,6 +2,7 @@
  * "chunks" are called leaves here. */
 #pragma once
 
+#include "gpu/unrolled.h"
 #include "protocol/util.h"
 
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
@@ -37,12 +38,15 @@ struct blake3_key {
             0x5be0cd19                                                                             \
     }
 
-#if defined(__CUDA_ARCH__)
-#define UNROLLED _Pragma("unroll")
-#elif defined(__CUDACC__)
-#define UNROLLED
+/* On a GPU, rotations and XORs keep one unit busy, and sums of three would add to its load. A
+ * product with a 1 that the compiler cannot see sends a sum to the idle multiplier instead. */
+#ifdef __CUDACC__
+static __constant__ uint32_t unseen_one = 1;
+#endif
+#ifdef __CUDA_ARCH__
+#define HASH_ADD(a, b) ((a)*unseen_one + (b))
 #else
-#define UNROLLED _Pragma("GCC unroll 16")
+#define HASH_ADD(a, b) ((a) + (b))
 #endif
 
 /* Defines a compression function on `word`s, which may be vectors. Leaves are counted in 32 bits.
@@ -74,7 +78,7 @@ struct blake3_key {
                 int j = (i + slant) % 4;                                                           \
                 int k = (i + 2 * slant) % 4;                                                       \
                 int l = (i + 3 * slant) % 4;                                                       \
-                a[i] = a[i] + block[order[round][8 * slant + 2 * i + half]] + b[j];                \
+                a[i] = HASH_ADD(a[i], block[order[round][8 * slant + 2 * i + half]]) + b[j];       \
                 d[l] = half ? rotate(d[l] ^ a[i], 8) : rotate(d[l] ^ a[i], 16);                    \
                 c[k] += d[l];                                                                      \
                 b[j] = half ? rotate(b[j] ^ c[k], 7) : rotate(b[j] ^ c[k], 12);                    \

@@ -19,28 +19,37 @@ __device__ located_chunk locate(const digest_launch &launch, uint32_t index) {
             readable_bytes(found.data, found.limit - found.first)};
 }
 
-/* Reads blocks from any address with aligned loads, and shifts them into place. */
+/* Reads blocks from any address with aligned loads, a block ahead, and shifts them into place. */
 struct block_reader {
     readable range;
     const uint8_t *at;
     uint32_t skew;
-    uint32_t kept[4];
+    uint32_t loaded[20];
 
     __device__ block_reader(readable range, const uint8_t *data)
         : range(range), at(data - (uintptr_t)data % 16), skew((uintptr_t)data % 16) {
-        load_aligned<1>(range, at, kept);
+        load_aligned<5>(range, at, loaded);
     }
 
-    /* Bytes from `length` on are zero. */
+    /* Plain moves would become selections, which take the busy unit. */
+    template <int COUNT> __device__ void skip_words(uint32_t *words) const {
+        if (skew & 4 * COUNT) {
+            UNROLLED for (int i = 0; i < 16 + COUNT; i++) words[i] = HASH_ADD(words[i + COUNT], 0);
+        }
+    }
+
+    /* `length` is all that is left to read. Bytes from there on are zero. */
     __device__ void read(uint32_t block[16], int length) {
         uint32_t words[20];
-        load_aligned<4>(range, at + 16, words + 4);
-        at += HASH_BLOCK;
-        UNROLLED for (int i = 0; i < 4; i++) words[i] = kept[i], kept[i] = words[16 + i];
-        UNROLLED for (int i = 0; i < 18; i++) words[i] = skew & 8 ? words[i + 2] : words[i];
-        UNROLLED for (int i = 0; i < 17; i++) words[i] = skew & 4 ? words[i + 1] : words[i];
+        UNROLLED for (int i = 0; i < 20; i++) words[i] = loaded[i];
+        skip_words<2>(words);
+        skip_words<1>(words);
         UNROLLED for (int i = 0; i < 16; i++) block[i] =
             __funnelshift_r(words[i], words[i + 1], 8 * skew);
+        at += HASH_BLOCK;
+        UNROLLED for (int i = 0; i < 4; i++) loaded[i] = loaded[16 + i];
+        if (length > HASH_BLOCK)
+            load_aligned<4>(range, at + 16, loaded + 4);
         if (length < HASH_BLOCK) {
             UNROLLED for (int i = 0; i < 16; i++) block[i] &=
                 __funnelshift_lc(~0U, 0, max(0, 8 * length - 32 * i));

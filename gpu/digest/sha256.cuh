@@ -22,17 +22,19 @@ __device__ inline void sha256_compress(uint32_t value[8], uint32_t block[16]) {
         uint32_t &w = block[round % 16];
         if (round >= 16) {
             uint32_t x = block[(round + 1) % 16], y = block[(round + 14) % 16];
-            w += (rotate_right(x, 7) ^ rotate_right(x, 18) ^ x >> 3) + block[(round + 9) % 16] +
-                 (rotate_right(y, 17) ^ rotate_right(y, 19) ^ y >> 10);
+            w = HASH_ADD(w, block[(round + 9) % 16]);
+            w = HASH_ADD(w, rotate_right(x, 7) ^ rotate_right(x, 18) ^ x >> 3);
+            w = HASH_ADD(w, rotate_right(y, 17) ^ rotate_right(y, 19) ^ y >> 10);
         }
         uint32_t a = s[0], e = s[4];
-        uint32_t sum = s[7] + sha256_constants[round] + w + ((e & s[5]) ^ (~e & s[6])) +
-                       (rotate_right(e, 6) ^ rotate_right(e, 11) ^ rotate_right(e, 25));
-        uint32_t mixed = (rotate_right(a, 2) ^ rotate_right(a, 13) ^ rotate_right(a, 22)) +
-                         ((a & s[1]) ^ (a & s[2]) ^ (s[1] & s[2]));
+        uint32_t sum = HASH_ADD(w + sha256_constants[round], s[7]);
+        sum = HASH_ADD(sum, (e & s[5]) ^ (~e & s[6]));
+        sum = HASH_ADD(sum, rotate_right(e, 6) ^ rotate_right(e, 11) ^ rotate_right(e, 25));
+        uint32_t mixed = HASH_ADD((a & s[1]) ^ (a & s[2]) ^ (s[1] & s[2]), sum);
+        mixed = HASH_ADD(mixed, rotate_right(a, 2) ^ rotate_right(a, 13) ^ rotate_right(a, 22));
         UNROLLED for (int i = 7; i > 0; i--) s[i] = s[i - 1];
         s[4] += sum;
-        s[0] = sum + mixed;
+        s[0] = mixed;
     }
     UNROLLED for (int i = 0; i < 8; i++) value[i] += s[i];
 }
