@@ -5,11 +5,13 @@
 #pragma once
 
 #include "gpu/tile.h"
+#include "gpu/unrolled.h"
 
 enum {
     GEAR_WINDOW = 64,
     /* A segment's marks begin at a multiple of this: a byte of the summary. */
     MARK_STRIP = 8 * WORD_BITS,
+    ZONE_WORDS = 6, /* they hold the longest restart zone */
     NO_CUT = 0,
 };
 
@@ -36,8 +38,8 @@ HOST_DEVICE int mask_count(const struct cdc_rule *rule) {
     return rule->masks[STRICT] == rule->masks[LOOSE] ? 1 : MASK_KINDS;
 }
 
-/* A bit for each byte. A word only counts, and is only written, if its bit in the summary is set.
- */
+/* A bit for each byte. A word only counts if its bit in the summary is set, and a bit of the
+ * summary only if some segment may be cut in its word. The rest need not be written. */
 struct mark_map {
     uint64_t *words, *summary;
 };
@@ -85,12 +87,13 @@ HOST_DEVICE int32_t later(int32_t a, int32_t b) {
     return a > b ? a : b;
 }
 
-/* The first of words [from, limit) that is not zero, or else `limit`. */
+/* The first of words [from, limit) that is not zero, or something past them. */
 HOST_DEVICE uint32_t skip_zeros(const uint64_t *words, uint32_t from, uint32_t limit) {
-    /* A GPU thread waits no longer for eight loads than for one. */
-    for (; from + 8 <= limit; from += 8) {
-        const uint64_t *w = words + from;
-        if (w[0] | w[1] | w[2] | w[3] | w[4] | w[5] | w[6] | w[7])
+    /* A GPU thread waits no longer for sixteen loads than for one. */
+    for (; from < limit; from += 16) {
+        uint64_t any = 0;
+        UNROLLED for (uint32_t i = 0; i < 16; i++) any |= from + i < limit ? words[from + i] : 0;
+        if (any)
             break;
     }
     while (from < limit && !words[from])
@@ -121,6 +124,24 @@ HOST_DEVICE uint32_t first_mark(struct mark_map map, uint32_t from, uint32_t lim
     return limit;
 }
 
+/* On a GPU, loading a byte costs as much as loading an aligned word. */
+HOST_DEVICE void load_zone(const struct cdc_segment *segment, int32_t at, uint64_t *words) {
+    const uint8_t *bytes = segment->bytes + at;
+    int32_t skew = (int32_t)((uintptr_t)bytes % 8);
+    if (at - skew >= segment->first && at - skew + 8 * (ZONE_WORDS + 1) <= segment->limit) {
+        const uint64_t *aligned = (const uint64_t *)(bytes - skew);
+        UNROLLED for (int i = 0; i < ZONE_WORDS; i++) {
+            words[i] = aligned[i] >> 8 * skew | aligned[i + 1] << 1 << (63 - 8 * skew);
+        }
+        return;
+    }
+    UNROLLED for (int i = 0; i < ZONE_WORDS; i++) {
+        words[i] = 0;
+        for (int k = 0; k < 8 && at + 8 * i + k < segment->limit; k++)
+            words[i] |= (uint64_t)bytes[8 * i + k] << 8 * k;
+    }
+}
+
 /* These three look for a hit among the cuts [from, limit). */
 HOST_DEVICE int32_t marked_hit(struct mark_map map, uint32_t mark_of_cut_0, int32_t from,
                                int32_t limit) {
@@ -131,21 +152,25 @@ HOST_DEVICE int32_t marked_hit(struct mark_map map, uint32_t mark_of_cut_0, int3
     return cut < limit ? cut : NO_CUT;
 }
 
-HOST_DEVICE int32_t zone_hit(const struct cdc_rule *rule, const uint8_t *bytes, int32_t start,
-                             int32_t from, int32_t limit) {
+HOST_DEVICE int32_t zone_hit(const struct cdc_rule *rule, const struct cdc_segment *segment,
+                             int32_t start, int32_t from, int32_t limit) {
     if (from >= limit)
         return NO_CUT;
+    int32_t at = start + rule->least;
+    uint64_t words[ZONE_WORDS];
+    load_zone(segment, at, words);
     uint64_t hash = 0;
-    int32_t hit = limit;
-    /* With no early exit, the loads overlap. */
-#ifdef __CUDA_ARCH__
-#pragma unroll 16
-#endif
-    for (int32_t at = start + rule->least; at < limit; at++) {
-        hash = 2 * hash + rule->gear[bytes[at]];
-        uint64_t mask = at - start < rule->loose_from ? rule->masks[STRICT] : rule->masks[LOOSE];
-        hit = earlier(hit, !(hash & mask) && at >= from ? at : limit);
+    uint64_t marks = 0;
+    UNROLLED for (int word = 0; word < ZONE_WORDS; word++) {
+        UNROLLED for (int i = 8 * word; i < 8 * word + 8; i++) {
+            hash = 2 * hash + rule->gear[(uint8_t)(words[word] >> i % 8 * 8)];
+            bool is_strict = i < rule->loose_from - rule->least;
+            if (!(hash & (is_strict ? rule->masks[STRICT] : rule->masks[LOOSE])))
+                marks |= (uint64_t)1 << i;
+        }
     }
+    marks >>= from - at;
+    int32_t hit = marks ? from + (int32_t)lowest_bit(marks) : limit;
     return hit < limit ? hit : NO_CUT;
 }
 
@@ -155,7 +180,7 @@ HOST_DEVICE int32_t first_hit(const struct cdc_rule *rule, const struct mark_map
     int32_t zone_end = start + rule->least + rule->zone;
     int32_t loose_from = start + rule->loose_from;
     uint32_t mark_of_cut_0 = segment->origin + rule->lead - 1;
-    int32_t hit = zone_hit(rule, segment->bytes, start, from, earlier(zone_end, limit));
+    int32_t hit = zone_hit(rule, segment, start, from, earlier(zone_end, limit));
     from = later(from, zone_end);
     if (hit == NO_CUT)
         hit = marked_hit(maps[STRICT], mark_of_cut_0, from, earlier(loose_from, limit));
