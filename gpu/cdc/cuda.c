@@ -5,7 +5,7 @@
 
 enum {
     /* Enough typical chunks that two walks nearly always meet within a span. */
-    SPAN_CHUNKS = 8,
+    SPAN_CHUNKS = 6,
     MOST_SPAN_CELLS = 16384,
 };
 
@@ -30,7 +30,7 @@ static uint64_t device_need(const struct cdc_format *format, uint32_t positions,
                             uint32_t segments) {
     uint32_t chunks = cdc_chunk_limit(&format->rule, positions, segments);
     uint64_t selecting = cdc_map_bytes(format, positions, segments) + chunks * sizeof(uint32_t) +
-                         walk_bytes(&format->rule, positions, segments);
+                         walk_bytes(&format->rule, positions, segments) + sizeof(struct cdc_pause);
     uint64_t hashing = digest_bytes(&format->digest, chunks) +
                        digest_scratch_bytes(&format->digest, positions, chunks);
     return chunks * sizeof(uint32_t) + max_u64(selecting, hashing) +
@@ -74,6 +74,7 @@ bool cdc_cuda_mark(struct slot *slot, struct tile *tile, struct error *error) {
     launch->cells = arena_take(&slot->device, cell_bytes);
     launch->walks =
         arena_take(&slot->device, walk_bytes(rule, tile->positions, tile->segment_count));
+    launch->pause = arena_take(&slot->device, sizeof *launch->pause);
     cdc_take_maps(&state->shared, &slot->device, tile);
     for (int kind = 0; kind < MASK_KINDS; kind++)
         launch->maps[kind] = state->shared.maps[kind];
@@ -90,7 +91,9 @@ bool cdc_cuda_select(struct slot *slot, struct tile *tile, union carry *carry,
     const struct cdc_launch *launch = &state->launch;
     int32_t start = open_chunk_start(tile->segments, *carry);
     state->shared.overhang = (uint32_t)-start;
-    if (!wait_for(slot, cdc_launch_selection(launch, start, slot->stream), "selecting", error))
+    if (!wait_for(slot, cdc_launch_selection(launch, start, slot->stream), "selecting", error) ||
+        (launch->selection->is_paused &&
+         !wait_for(slot, cdc_resume_selection(launch, slot->stream), "selecting", error)))
         return false;
     carry->chunk_start = tile->segments[tile->segment_count - 1].begin +
                          (uint64_t)(int64_t)launch->selection->open_start;

@@ -16,7 +16,19 @@ struct cdc_walk {
     int32_t exits[2]; /* where its open chunk starts; passes take turns */
 };
 
+enum {
+    CDC_HISTORY = 512
+};
+
+/* Stitching pauses, once at most, to let the whole GPU test a long row of guesses. */
+struct cdc_pause {
+    int32_t ring[CDC_HISTORY], count; /* the latest cuts */
+    int32_t cycle;
+    int32_t proven; /* so many of the guesses hold */
+};
+
 struct cdc_selection {
+    bool is_paused; /* and then the rest means nothing */
     uint32_t count;
     int32_t open_start; /* of the last segment's open chunk */
 };
@@ -28,6 +40,7 @@ struct cdc_launch {
     uint32_t positions;
     uint32_t span; /* a multiple of `rule.least` */
     struct cdc_walk *walks;
+    struct cdc_pause *pause;
     /* Cuts are at least `rule.least` apart, so each has a cell of its own, found by division. A
      * cell holds the cut's tile position plus one, or 0. They are padded to a multiple of 4. */
     uint32_t *cells;
@@ -43,6 +56,7 @@ cudaError_t cdc_launch_walks(const struct cdc_launch *launch, cudaStream_t strea
 /* `start` is that of the first segment's first chunk. */
 cudaError_t cdc_launch_selection(const struct cdc_launch *launch, int32_t start,
                                  cudaStream_t stream);
+cudaError_t cdc_resume_selection(const struct cdc_launch *launch, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

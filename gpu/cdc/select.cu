@@ -7,13 +7,19 @@
 
 namespace {
 
+constexpr int WARP = 32;
 constexpr int WALK_THREADS = 64;
+constexpr int SPREAD_THREADS = 2048;
 constexpr int PASSES = 3;
 constexpr int FINAL_EXIT = (PASSES - 1) % 2;
 constexpr int THREADS = 512;
-constexpr int HISTORY = 1024;
 constexpr int LONGEST_CYCLE = 256;
 constexpr int LONGEST_MATCH = 64;
+constexpr unsigned HISTORY = CDC_HISTORY;
+static_assert(HISTORY == THREADS && LONGEST_CYCLE + LONGEST_MATCH < HISTORY);
+/* One block tests fewer guesses than these in the time that a pause takes. */
+constexpr int PAUSE_STEPS = 4 * THREADS;
+constexpr int32_t PAUSED = INT_MAX;
 
 /* One segment's cuts. */
 struct chain {
@@ -60,10 +66,12 @@ __device__ const cdc_rule &share_rule(const cdc_rule &rule) {
     return shared;
 }
 
-__global__ void __launch_bounds__(WALK_THREADS)
-    walk(const __grid_constant__ cdc_launch launch, int pass) {
+__global__ void __launch_bounds__(WALK_THREADS, 16)
+    walk(const __grid_constant__ cdc_launch launch, int pass, uint32_t spread) {
     const cdc_rule &rule = share_rule(launch.rule);
-    uint32_t id = blockIdx.x * WALK_THREADS + threadIdx.x, span = launch.span, index;
+    if (threadIdx.x % spread != 0)
+        return;
+    uint32_t id = (blockIdx.x * WALK_THREADS + threadIdx.x) / spread, span = launch.span, index;
     segment whole = find_segment(
         launch.segments, [=](uint32_t position, uint32_t i) { return position / span + i <= id; },
         index);
@@ -120,20 +128,44 @@ struct history {
         return back(steps) - back(steps + 1);
     }
 
-    /* The number of chunks after which the latest lengths repeat best, or 0. */
+    /* The number of chunks after which the latest lengths repeat best, or 0. A cycle must have come
+     * round twice, or else each odd length in a run would be expected again and again. */
     __device__ int cycle() const {
         int lag = threadIdx.x + 1, match = 0;
         while (lag <= LONGEST_CYCLE && match < LONGEST_MATCH && lag + match + 1 < count &&
                length(match) == length(match + lag))
             match++;
-        int best = block_min(match ? (LONGEST_MATCH - match) * THREADS + lag : INT_MAX);
+        bool repeats = match >= min(lag, LONGEST_MATCH);
+        int best = block_min(repeats ? (LONGEST_MATCH - match) * THREADS + lag : INT_MAX);
         return best == INT_MAX ? 0 : best % THREADS;
     }
+};
 
-    __device__ int64_t guess(int cycle, int steps) const {
-        if (steps == 0 || cycle == 0)
-            return steps ? INT_MAX : back(0);
-        return back(cycle - steps % cycle) + (int64_t)(steps / cycle + 1) * (back(0) - back(cycle));
+/* Guesses at the cuts to come. A cycle goes on. Failing that, so does a run of the longest chunks,
+ * even after an odd one. Otherwise every guess lies past the end. */
+struct forecast {
+    const history &past;
+    int cycle;
+    int32_t stride = INT_MAX;
+
+    __device__ forecast(const history &past, int cycle, int32_t most) : past(past), cycle(cycle) {
+        for (int steps = 0; steps < 2 && steps + 1 < past.count; steps++)
+            if (past.length(steps) == most)
+                stride = most;
+    }
+
+    __device__ int64_t guess(int steps) const {
+        if (cycle == 0)
+            return past.back(0) + (int64_t)steps * stride;
+        return past.back(cycle - steps % cycle) +
+               (int64_t)(steps / cycle + 1) * (past.back(0) - past.back(cycle));
+    }
+
+    /* Finds the cut that would follow a guess, and returns whether that is the next guess. */
+    __device__ bool holds(const chain &chain, int step, int32_t &cut) const {
+        int64_t start = guess(step);
+        cut = start < chain.part.last_cut ? chain.next(start, 0, chain.part.last_cut) : NO_CUT;
+        return cut != NO_CUT && cut == guess(step + 1);
     }
 };
 
@@ -150,57 +182,99 @@ __device__ int last_linked(const chain &chain, int span) {
     }
 }
 
+/* So many guesses in a row are true cuts. After them comes this one, or NO_CUT, or PAUSED. */
+struct leap {
+    int steps;
+    int32_t cut;
+};
+
+__device__ leap test_guesses(const chain &chain, const forecast &forecast, int proven,
+                             bool may_pause) {
+    __shared__ int32_t reached;
+    for (;; proven += THREADS) {
+        int32_t cut;
+        bool holds = forecast.holds(chain, proven + threadIdx.x, cut);
+        int first_wrong = block_min(holds ? INT_MAX : threadIdx.x);
+        if (first_wrong != INT_MAX) {
+            if (threadIdx.x == first_wrong)
+                reached = cut;
+            __syncthreads();
+            return {proven + first_wrong, reached};
+        }
+        if (may_pause && forecast.guess(PAUSE_STEPS) < chain.part.last_cut)
+            return {0, PAUSED};
+    }
+}
+
+__global__ void __launch_bounds__(WALK_THREADS, 16)
+    test_all_guesses(const __grid_constant__ cdc_launch launch) {
+    chain chain(launch, share_rule(launch.rule), launch.segments.one, 0);
+    history past = {launch.pause->ring, launch.pause->count};
+    forecast forecast(past, launch.pause->cycle, launch.rule.most);
+    int step = blockIdx.x * WALK_THREADS + threadIdx.x;
+    int32_t cut;
+    int first_wrong = block_min(forecast.holds(chain, step, cut) ? INT_MAX : step);
+    if (threadIdx.x == 0 && first_wrong != INT_MAX)
+        atomicMin(&launch.pause->proven, first_wrong);
+}
+
+/* Writes a leap's cuts to the cells, in place of the walks', and to the history. */
+__device__ void take(const chain &chain, const forecast &forecast, leap leap, history &past) {
+    const int own = threadIdx.x;
+    int count = leap.steps + (leap.cut != NO_CUT);
+    for (int32_t cell = chain.cells_to(past.back(0)) + own,
+                 limit = chain.cells_to(leap.cut != NO_CUT ? leap.cut : chain.part.last_cut);
+         cell < limit; cell += THREADS)
+        chain.cells[cell] = 0;
+    __syncthreads();
+    int32_t latest = NO_CUT;
+    for (int step = own; step < count; step += THREADS)
+        chain.put(latest = step < leap.steps ? forecast.guess(step + 1) : leap.cut);
+    __syncthreads();
+    if (latest != NO_CUT)
+        past.ring[(past.count + own) % HISTORY] = latest;
+    past.count += count;
+    __syncthreads();
+}
+
 /* Makes the cells true from `start` on, and returns where the open chunk starts. Each round moves
- * on by a cut or more. */
+ * on by a cut or more. Given PAUSED, it goes on from where it returned that. */
 __device__ int32_t follow(const chain &chain, int32_t start) {
     __shared__ int32_t ring[HISTORY];
-    __shared__ int32_t outcome;
-    const int own = threadIdx.x;
-    const int32_t last = chain.part.last_cut;
-    history history = {ring, 0};
-    int met_in = start == 0 ? 0 : -1;
-    for (;;) {
+    cdc_pause &pause = *chain.launch.pause;
+    const bool resumes = start == PAUSED;
+    ring[threadIdx.x] = resumes ? pause.ring[threadIdx.x] : start;
+    history past = {ring, resumes ? pause.count : 1};
+    for (int met_in = start == 0 ? 0 : -1, proven = resumes ? pause.proven : 0;; proven = 0) {
         if (met_in >= 0) {
             int span = last_linked(chain, met_in);
             start = chain.walks[span].exits[FINAL_EXIT];
             if (span + 1 == chain.span_count)
                 return start;
-            history.count = 0;
-        }
-        if (history.count == 0) {
-            if (own == 0)
-                ring[0] = start;
-            history.count = 1;
+            ring[threadIdx.x] = start;
+            past.count = 1;
         }
         __syncthreads();
-        int cycle = history.cycle();
-        int64_t guess = history.guess(cycle, own);
-        int32_t cut = own == 0 || guess < last ? chain.next(guess, 0, last) : NO_CUT;
-        bool holds = cut != NO_CUT && cut == history.guess(cycle, own + 1) && own + 1 < THREADS;
-        int front = block_min(holds ? INT_MAX : own);
-        if (own == front)
-            outcome = cut != NO_CUT && chain.has(cut) ? -cut : cut;
-        __syncthreads();
-        int32_t reached = abs(outcome);
-        met_in = outcome < 0 ? (reached - 1) / chain.span : -1;
-        for (int32_t cell = chain.cells_to(start) + own,
-                     limit = chain.cells_to(reached ? reached : last);
-             cell < limit; cell += THREADS)
-            chain.cells[cell] = 0;
-        __syncthreads();
-        if (own <= front && cut != NO_CUT) {
-            chain.put(cut);
-            ring[(history.count + own) % HISTORY] = cut;
+        forecast forecast(past, past.cycle(), chain.rule.most);
+        leap leap = test_guesses(chain, forecast, proven, !resumes && gridDim.x == 1);
+        if (leap.cut == PAUSED) {
+            pause.ring[threadIdx.x] = ring[threadIdx.x];
+            if (threadIdx.x == 0) {
+                pause.count = past.count;
+                pause.cycle = forecast.cycle;
+                pause.proven = chain.launch.cell_count;
+            }
+            return PAUSED;
         }
-        history.count += front + (reached != NO_CUT);
-        __syncthreads();
-        start = history.back(0);
-        if (reached == NO_CUT)
-            return start;
+        bool has_met = __syncthreads_or(leap.cut != NO_CUT && chain.has(leap.cut));
+        met_in = has_met ? (leap.cut - 1) / chain.span : -1;
+        take(chain, forecast, leap, past);
+        if (leap.cut == NO_CUT)
+            return past.back(0);
     }
 }
 
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
     stitch(const __grid_constant__ cdc_launch launch, int32_t first_start) {
     uint32_t index = blockIdx.x;
     segment whole = launch.segments.all ? launch.segments.all[index] : launch.segments.one;
@@ -212,8 +286,10 @@ __global__ void __launch_bounds__(THREADS)
         return;
     if (whole.is_last && segment_length(&whole) > 0)
         chain.cells[chain.cells_to(chain.part.last_cut)] = whole.position + segment_length(&whole);
-    if (index + 1 == launch.segments.count)
+    if (index + 1 == launch.segments.count) {
+        launch.selection->is_paused = start == PAUSED;
         launch.selection->open_start = start;
+    }
 }
 
 __device__ uint32_t count_cuts(uint4 cells) {
@@ -221,7 +297,7 @@ __device__ uint32_t count_cuts(uint4 cells) {
 }
 
 /* Each block counts the cuts before its own again, which is quicker than a second launch. */
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
     list_cuts(const uint4 *cells, uint32_t count, uint32_t *list, uint32_t *host_list,
               uint32_t *total_out) {
     using scan = cub::BlockScan<uint64_t, THREADS>;
@@ -248,8 +324,13 @@ __global__ void __launch_bounds__(THREADS)
 
 cudaError_t cdc_launch_walks(const cdc_launch *launch, cudaStream_t stream) {
     uint32_t spans = launch->positions / launch->span + launch->segments.count;
+    /* The walks of a warp wait for each other, so a few are better spread over many warps. */
+    uint32_t spread = 1;
+    while (spread < WARP && spans * spread < SPREAD_THREADS)
+        spread *= 2;
+    uint32_t blocks = divide_up(spans * spread, WALK_THREADS);
     for (int pass = 0; pass < PASSES; pass++)
-        walk<<<divide_up(spans, WALK_THREADS), WALK_THREADS, 0, stream>>>(*launch, pass);
+        walk<<<blocks, WALK_THREADS, 0, stream>>>(*launch, pass, spread);
     return cudaGetLastError();
 }
 
@@ -260,4 +341,10 @@ cudaError_t cdc_launch_selection(const cdc_launch *launch, int32_t start, cudaSt
         (const uint4 *)launch->cells, quads, launch->list, launch->host_list,
         &launch->selection->count);
     return cudaGetLastError();
+}
+
+cudaError_t cdc_resume_selection(const cdc_launch *launch, cudaStream_t stream) {
+    uint32_t blocks = divide_up(launch->cell_count, WALK_THREADS);
+    test_all_guesses<<<blocks, WALK_THREADS, 0, stream>>>(*launch);
+    return cdc_launch_selection(launch, PAUSED, stream);
 }
