@@ -1,6 +1,6 @@
 /* Finds the chain of chunks: tabulates every way through each stretch, follows the true one from
  * stretch to stretch, and lists its chunks. */
-#include "gpu/budget/walk.cuh"
+#include "gpu/budget/relay.cuh"
 
 namespace {
 
@@ -74,7 +74,7 @@ __device__ budget_item read_item(const walker &walker, uint32_t index) {
 }
 
 __device__ budget_report report_fault(walker &walker, uint64_t allowed) {
-    walker.hold(walker.group_over(allowed));
+    walker.hold(walker.group_over(allowed, walker.group_count));
     uint32_t item = walker.item_over(allowed, walker.held * BUDGET_GROUP);
     budget_report report = {};
     report.carry.has_failed = report.has_fault = true;
@@ -84,34 +84,42 @@ __device__ budget_report report_fault(walker &walker, uint64_t allowed) {
 }
 
 /* Returns the way to the segment's last chunk. */
-__device__ budget_hop follow(const budget_launch &launch, walker &walker, budget_leg *legs) {
+template <bool IS_RELAYED>
+__device__ __forceinline__ budget_hop follow(const budget_launch &launch, walker &walker,
+                                             budget_leg *legs) {
+    auto note_step = [&](budget_hop from, budget_hop to) {
+        uint32_t left = from.exit / launch.stretch, entered = to.exit / launch.stretch;
+        if (left != entered && threadIdx.x % WARP == 0)
+            legs[left].to = legs[entered].from = to;
+    };
     budget_hop way = {0, 0};
-    budget_leg leg = {};
-    for (;;) {
+    if constexpr (IS_RELAYED)
+        way = relay(walker, carried_into(launch, blockIdx.x, 0).weight, note_step);
+    uint32_t stop;
+    do {
         uint32_t stretch = way.exit / launch.stretch, entry = way.exit % launch.stretch;
         budget_sums carried = carried_into(launch, blockIdx.x, way.exit);
         /* The table knows nothing of what is carried, so that chunk is a hop of its own. */
-        uint32_t stop = carried.weight ? 1 : way.exit - entry + launch.stretch;
+        stop = carried.weight ? 1 : way.exit - entry + launch.stretch;
         const budget_hop *row = table_row(launch, walker.in, stretch);
         budget_hop hop = {0, NOT_TABULATED};
         if (row && entry < launch.entries && !carried.weight)
             hop = row[entry];
         if (hop.count == NOT_TABULATED)
             hop = walker.walk(way.exit, stop, carried, ignore_chunk());
-        if (stretch != leg.entry / launch.stretch)
-            leg = {way.exit, way.count, {}};
-        leg.hop = {hop.exit, leg.hop.count + hop.count};
-        if (threadIdx.x == 0)
-            legs[stretch] = leg;
-        way = {hop.exit, way.count + hop.count};
-        if (hop.exit < stop)
-            return way;
-    }
+        hop.count += way.count;
+        note_step(way, hop);
+        way = hop;
+    } while (way.exit >= stop);
+    if (threadIdx.x == 0)
+        legs[way.exit / launch.stretch].to = way;
+    return way;
 }
 
-__device__ budget_report report_chunks(const budget_launch &launch, walker &walker,
-                                       budget_leg *legs, uint64_t earlier_total) {
-    budget_hop way = follow(launch, walker, legs);
+template <bool IS_RELAYED>
+__device__ __forceinline__ budget_report report_chunks(const budget_launch &launch, walker &walker,
+                                                       budget_leg *legs, uint64_t earlier_total) {
+    budget_hop way = follow<IS_RELAYED>(launch, walker, legs);
     walker.hold(way.exit / BUDGET_GROUP);
     budget_sums open = add_sums()(walker.minus(walker.total, walker.before(way.exit)),
                                   carried_into(launch, blockIdx.x, way.exit));
@@ -126,7 +134,9 @@ __device__ budget_report report_chunks(const budget_launch &launch, walker &walk
 }
 
 /* A block for each segment. This is all that a tile does in its turn. */
-__global__ void __launch_bounds__(BUDGET_THREADS) find_chain(budget_launch launch) {
+template <bool IS_RELAYED>
+__global__ void __launch_bounds__(BUDGET_THREADS, IS_RELAYED ? 1 : 4)
+    find_chain(const __grid_constant__ budget_launch launch) {
     __shared__ walk_memory memory;
     walker walker(launch, segment_number(launch, blockIdx.x), blockIdx.x, memory);
     budget_leg *legs = launch.legs + walker.in.position / launch.stretch + blockIdx.x;
@@ -140,7 +150,7 @@ __global__ void __launch_bounds__(BUDGET_THREADS) find_chain(budget_launch launc
     if (walker.length > 0 && !report.carry.has_failed)
         report = walker.total.weight > allowed
                      ? report_fault(walker, allowed)
-                     : report_chunks(launch, walker, legs, report.carry.total);
+                     : report_chunks<IS_RELAYED>(launch, walker, legs, report.carry.total);
     if (threadIdx.x == 0)
         launch.reports[blockIdx.x] = report;
 }
@@ -166,18 +176,20 @@ __global__ void __launch_bounds__(BUDGET_THREADS) list_chunks(budget_launch laun
     if (begin == 0 && report.is_closed)
         write(report.count - 1, segment_length(&in), {report.carry.weight, report.carry.active});
     budget_leg leg = launch.legs[blockIdx.x];
-    if (leg.hop.count == 0)
+    uint32_t count = leg.to.count - leg.from.count;
+    if (count == 0)
         return;
     walker walker(launch, in, index, memory);
-    budget_hop hop = walker.walk(leg.entry, leg.hop.exit, carried_into(launch, index, leg.entry),
-                                 [&](uint32_t chunk, uint32_t end, budget_sums sums) {
-                                     if (chunk < leg.hop.count)
-                                         write(leg.first_chunk + chunk, end, sums);
-                                 });
+    budget_hop hop =
+        walker.walk(leg.from.exit, leg.to.exit, carried_into(launch, index, leg.from.exit),
+                    [&](uint32_t chunk, uint32_t end, budget_sums sums) {
+                        if (chunk < count)
+                            write(leg.from.count + chunk, end, sums);
+                    });
     /* The client has rewritten its input. The list must still ascend, and hold nothing stale. */
-    if (hop.exit != leg.hop.exit || hop.count != leg.hop.count)
-        for (uint32_t chunk = 0; chunk < leg.hop.count; chunk++)
-            write(leg.first_chunk + chunk, leg.entry + chunk + 1, {});
+    if (hop.exit != leg.to.exit || hop.count != count)
+        for (uint32_t chunk = 0; chunk < count; chunk++)
+            write(leg.from.count + chunk, leg.from.exit + chunk + 1, {});
 }
 
 } // namespace
@@ -189,7 +201,8 @@ cudaError_t budget_launch_table(const budget_launch *launch, cudaStream_t stream
 }
 
 cudaError_t budget_launch_chain(const budget_launch *launch, cudaStream_t stream) {
-    find_chain<<<launch->segments.count, BUDGET_THREADS, 0, stream>>>(*launch);
+    auto kernel = launch->is_relayed ? find_chain<true> : find_chain<false>;
+    kernel<<<launch->segments.count, BUDGET_THREADS, 0, stream>>>(*launch);
     return cudaGetLastError();
 }
 

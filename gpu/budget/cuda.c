@@ -7,10 +7,14 @@
 enum {
     /* A tile with more chunks would hold up other jobs, and make too large a piece. */
     CHUNK_LIMIT = 1 << 19,
-    /* Stepping from chunk to chunk is quicker than a table for this many chunks, and for one more
-     * in each so many items. */
+    /* A block steps through this many chunks before a table would be ready. */
     FEW_CHUNKS = 32,
+    /* And through one more for each so many items that the table would cover. */
     ITEMS_PER_STEP = 1 << 18,
+    /* A relay takes this many steps in the time of one, but each segment's needs a multiprocessor
+     * to itself. */
+    RELAY_GAIN = 8,
+    RELAY_SEGMENT_LIMIT = 64,
     SEGMENT_BYTES = sizeof(struct budget_report) + sizeof(struct budget_sums) +
                     sizeof(struct budget_leg) + sizeof(uint32_t) + 2 * BUDGET_CHUNK_BYTES,
 };
@@ -33,12 +37,20 @@ static uint64_t room_in(const struct arena *arena) {
     return arena->size - arena->used;
 }
 
-/* Balances the hops from stretch to stretch against the steps within one. */
 static void plan_stretches(struct slot *slot, const struct tile *tile, struct selection *selection,
                            uint32_t estimate) {
     struct budget_launch *launch = &selection->launch;
-    launch->stretch =
-        (uint32_t)round_up((uint64_t)ceil(tile->positions / sqrt(estimate + 1)), BUDGET_GROUP);
+    uint64_t longest = 0;
+    for (uint32_t i = 0; i < tile->segment_count; i++)
+        longest = max_u64(longest, segment_length(&tile->segments[i]));
+    uint64_t steps = estimate * longest / tile->positions;
+    uint64_t affordable = FEW_CHUNKS + longest / ITEMS_PER_STEP;
+    launch->is_relayed = tile->segment_count <= RELAY_SEGMENT_LIMIT && steps > RELAY_GAIN &&
+                         steps <= RELAY_GAIN * affordable;
+    /* A table balances the hops from stretch to stretch against the steps within one. A relay
+     * makes no hops. */
+    double stretches = launch->is_relayed ? estimate / 2.0 : sqrt(estimate + 1);
+    launch->stretch = (uint32_t)round_up((uint64_t)ceil(tile->positions / stretches), BUDGET_GROUP);
     launch->stretch_count = span_block_count(tile, launch->stretch);
     launch->legs = arena_take(&slot->device, launch->stretch_count * sizeof *launch->legs);
     /* The table is no longer needed when the chunks take its place. */
@@ -46,10 +58,7 @@ static void plan_stretches(struct slot *slot, const struct tile *tile, struct se
     uint64_t room = min_u64(room_in(&slot->device), room_in(&slot->host));
     selection->chunk_room = min_u64(CHUNK_LIMIT, room / BUDGET_CHUNK_BYTES);
 
-    uint64_t longest = 0;
-    for (uint32_t i = 0; i < tile->segment_count; i++)
-        longest = max_u64(longest, segment_length(&tile->segments[i]));
-    if (estimate * longest / tile->positions <= FEW_CHUNKS + longest / ITEMS_PER_STEP)
+    if (launch->is_relayed || steps <= affordable)
         return;
     launch->table_rows = (uint32_t)divide_up(tile->positions, launch->stretch);
     uint64_t entries = room_in(&slot->device) / launch->table_rows / sizeof *launch->table;

@@ -6,6 +6,8 @@
 #include "gpu/budget/kernels.h"
 #include "gpu/cuda/load.cuh"
 
+constexpr int WARP = 32;
+
 struct add_sums {
     __device__ budget_sums operator()(budget_sums a, budget_sums b) const {
         return {budget_add(a.weight, b.weight), a.active + b.active};

@@ -27,8 +27,7 @@ struct budget_hop {
 
 /* The true chain's way through a stretch. */
 struct budget_leg {
-    uint32_t entry, first_chunk; /* counted within the segment */
-    struct budget_hop hop;
+    struct budget_hop from, to; /* the ways there from the segment's start */
 };
 
 struct budget_launch {
@@ -43,6 +42,7 @@ struct budget_launch {
     uint32_t table_rows, entries; /* a hop for each of a stretch's first `entries` items */
     struct budget_hop *table;
 
+    bool is_relayed; /* there is no table, and relay.cuh follows the chain */
     struct budget_carry carry;
     struct budget_leg *legs;
     struct budget_report *reports;

@@ -5,7 +5,6 @@
 
 namespace {
 
-constexpr int WARP = 32;
 constexpr int WARPS = BUDGET_THREADS / WARP;
 constexpr int AT_ONCE = 8;
 

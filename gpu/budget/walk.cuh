@@ -89,14 +89,17 @@ struct walker {
         return min(length, (held + 1) * BUDGET_GROUP);
     }
 
-    /* The first group that takes the running weight over `limit`, or else the last. */
-    __device__ uint32_t group_over(uint64_t limit) const {
+    /* The first of `count` groups that takes the running weight over `limit`, or else the last.
+     * The block searches together, or a warp alone. */
+    template <int THREADS = BUDGET_THREADS>
+    __device__ uint32_t group_over(uint64_t limit, uint32_t count) const {
         uint32_t low = 0;
-        for (uint32_t count = group_count; count > 1;) {
-            uint32_t stride = (count + BUDGET_THREADS - 1) / BUDGET_THREADS;
-            uint32_t passed = (threadIdx.x + 1) * stride;
-            passed = stride * __syncthreads_count(passed < count &&
-                                                  groups[low + passed - 1].weight <= limit);
+        while (count > 1) {
+            uint32_t stride = (count + THREADS - 1) / THREADS;
+            uint32_t passed = (threadIdx.x % THREADS + 1) * stride;
+            bool fits = passed < count && groups[low + passed - 1].weight <= limit;
+            passed = stride * (THREADS == WARP ? __popc(__ballot_sync(~0U, fits))
+                                               : __syncthreads_count(fits));
             low += passed;
             count = min(stride, count - passed);
         }
@@ -150,7 +153,7 @@ struct walker {
     __device__ bool move_to(uint64_t limit) {
         if (limit == UINT64_MAX || held + 1 == group_count)
             return false;
-        hold(max(held + 1, group_over(limit)));
+        hold(max(held + 1, group_over(limit, group_count)));
         return true;
     }
 

@@ -1,0 +1,200 @@
+/* Follows one chain quickly. A step is mostly waiting for memory, so a block's warps take the cuts
+ * in turn, and each reads ahead to where it expects its next one while the others have theirs. */
+#pragma once
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#include <cooperative_groups/scan.h>
+
+#include "gpu/budget/walk.cuh"
+
+namespace cg = cooperative_groups;
+
+constexpr int RUNNERS = BUDGET_THREADS / WARP;
+constexpr int VIEW_GROUPS = 2, VIEW_ROWS = VIEW_GROUPS * WARP;
+static_assert(BUDGET_GROUP == WARP * WARP, "a group has a row of items for each lane");
+
+/* What a runner hands to the next. */
+struct baton {
+    budget_hop way;
+    uint64_t base;    /* the running weight before the open chunk */
+    uint32_t retired; /* runners that know that the relay is over */
+};
+
+struct relay_memory {
+    baton batons[RUNNERS];
+    uint64_t row_weights[RUNNERS][VIEW_ROWS];
+};
+
+/* A warp with a view of a few groups. The segment has no faults. */
+template <class value> struct runner {
+    const walker &block;
+    const value *values;
+    uint32_t group_count; /* that it may look at */
+    cg::thread_block_tile<WARP> warp;
+    uint64_t *row_weights; /* its own, in shared memory */
+
+    uint32_t first;                   /* item in view */
+    uint64_t low, high;               /* the running weights at the view's ends */
+    uint64_t before_row[VIEW_GROUPS]; /* and before the lane's row of each group */
+
+    /* The lane's item in each of COUNT rows. No read waits for the one before it. */
+    template <class sum, int COUNT>
+    __device__ __forceinline__ void weigh(uint32_t row, sum (&weights)[COUNT]) const {
+        uint32_t item = first + row * WARP + warp.thread_rank();
+        const value *starts = values + item, *ends = starts + block.rule.has_offsets;
+        __builtin_assume(__isGlobal(starts));
+#pragma unroll
+        for (int i = 0; i < COUNT; i++)
+            weights[i] = ends[i * WARP];
+        if (block.rule.has_offsets)
+#pragma unroll
+            for (int i = 0; i < COUNT; i++)
+                weights[i] -= starts[i * WARP];
+        if (block.rule.packs_active)
+#pragma unroll
+            for (int i = 0; i < COUNT; i++)
+                weights[i] *= (block.in.flags + item)[i * WARP];
+    }
+
+    template <class sum, int BATCH> __device__ __forceinline__ void sum_rows() {
+#pragma unroll 1
+        for (int row = 0; row < VIEW_ROWS; row += BATCH) {
+            sum weights[BATCH];
+            weigh(row, weights);
+#pragma unroll
+            for (int i = 0; i < BATCH; i++) {
+                sum total = cg::reduce(warp, weights[i], cg::plus<sum>());
+                if (warp.thread_rank() == 0)
+                    row_weights[row + i] = total;
+            }
+        }
+        warp.sync();
+    }
+
+    /* Centres the view on a running weight. */
+    __device__ __forceinline__ void look_at(uint64_t limit) {
+        uint32_t group = block.group_over<WARP>(limit, group_count);
+        bool is_early =
+            limit - block.before_group(group).weight < block.before_group(group + 1).weight - limit;
+        group =
+            min(group - min(group, (VIEW_GROUPS - 1 + is_early) / 2), group_count - VIEW_GROUPS);
+        first = group * BUDGET_GROUP;
+        low = block.before_group(group).weight;
+        high = block.before_group(group + VIEW_GROUPS).weight;
+        if (high - low <= UINT32_MAX)
+            sum_rows<uint32_t, VIEW_ROWS>();
+        else
+            sum_rows<uint64_t, 8>();
+#pragma unroll
+        for (int i = 0; i < VIEW_GROUPS; i++)
+            before_row[i] =
+                block.before_group(group + i).weight +
+                cg::exclusive_scan(warp, uint64_t{row_weights[i * WARP + warp.thread_rank()]});
+        warp.sync();
+    }
+
+    /* Closes the open chunk, whose `limit` is in view. */
+    __device__ __forceinline__ baton cut(budget_hop way, uint64_t limit) const {
+        uint32_t row = 0;
+        uint64_t before = 0;
+#pragma unroll
+        for (int i = 0; i < VIEW_GROUPS; i++) {
+            uint32_t passed = __popc(warp.ballot(before_row[i] <= limit));
+            row = passed ? i * WARP + passed - 1 : row;
+            before = passed ? before_row[i] : before;
+        }
+        uint64_t own[1];
+        weigh(row, own);
+        uint64_t after = warp.shfl(before, row % WARP) + cg::inclusive_scan(warp, uint64_t{own[0]});
+        uint32_t lane = min(__popc(warp.ballot(after <= limit)), WARP - 1);
+        uint32_t item = first + row * WARP + lane;
+        bool is_oversize = item <= way.exit;
+        return {{is_oversize ? way.exit + 1 : item, way.count + 1},
+                warp.shfl(is_oversize ? after : after - own[0], lane)};
+    }
+};
+
+/* Each runner has a barrier that it shares with the one before it. Number 0 is the block's. */
+__device__ inline void await_baton(uint32_t runner) {
+    asm volatile("bar.sync %0, %1;" ::"r"(runner + 1), "n"(2 * WARP) : "memory");
+}
+
+__device__ inline void announce_baton(uint32_t runner) {
+    asm volatile("bar.arrive %0, %1;" ::"r"(runner + 1), "n"(2 * WARP) : "memory");
+}
+
+/* One warp's part in the relay, which keeps to the first `group_count` groups. A runner that has
+ * guessed wrong keeps the baton while it looks again. */
+template <class value, class OnStep>
+__device__ __forceinline__ void run_relay(const walker &block, uint32_t group_count,
+                                          uint64_t carried, relay_memory &memory, OnStep on_step) {
+    uint32_t number = threadIdx.x / WARP, next = (number + 1) % RUNNERS;
+    runner<value> runner = {block, (const value *)block.in.data, group_count,
+                            cg::tiled_partition<WARP>(cg::this_thread_block()),
+                            memory.row_weights[number]};
+    baton *batons = memory.batons;
+    auto hand_on = [&](baton baton) {
+        if (runner.warp.thread_rank() == 0)
+            batons[next] = baton;
+        runner.warp.sync();
+        announce_baton(next);
+    };
+    uint64_t budget = block.rule.budget, end = block.before_group(group_count).weight;
+    /* Any two chunks outweigh the budget, unless the client rewrites its input. */
+    uint32_t most = 2 * min_u64(end / budget + 2, block.length);
+    if (next == 0)
+        hand_on({{0, 0}, -carried});
+    uint64_t limit = (number + 1) * budget - carried;
+    for (bool has_baton = false;;) {
+        runner.look_at(limit);
+        if (!has_baton)
+            await_baton(number);
+        baton from = batons[number];
+        limit = from.base + budget;
+        if (limit >= end || from.way.count >= most || from.way.exit >= group_count * BUDGET_GROUP) {
+            if (++from.retired < RUNNERS)
+                hand_on(from);
+            return;
+        }
+        has_baton = limit < runner.low || limit >= runner.high;
+        if (has_baton)
+            continue;
+        hand_on(runner.cut(from.way, limit));
+        /* Reading it back keeps the compiler from doing what follows while the others wait. */
+        baton to = batons[next];
+        on_step(from.way, to.way);
+        /* A guess: the others' chunks will weigh what those so far have. */
+        double mean = (double)(to.base + carried) / to.way.count;
+        limit = to.base + __double2ull_rz((RUNNERS - 1) * mean) + budget;
+    }
+}
+
+/* Returns the way from the segment's start to a chunk that reaches its last group. The runner that
+ * closes a chunk calls `on_step(from, to)`. */
+template <class OnStep>
+__device__ __forceinline__ budget_hop relay(const walker &block, uint64_t carried, OnStep on_step) {
+    __shared__ relay_memory memory;
+    uint32_t group_count = block.group_count - 1;
+    if (group_count < VIEW_GROUPS)
+        return {0, 0};
+    /* With no faults no value is negative, so the unsigned types serve for all. */
+    switch (block.rule.dtype) {
+    case DTYPE_I8:
+    case DTYPE_U8:
+        run_relay<uint8_t>(block, group_count, carried, memory, on_step);
+        break;
+    case DTYPE_I16:
+    case DTYPE_U16:
+        run_relay<uint16_t>(block, group_count, carried, memory, on_step);
+        break;
+    case DTYPE_I32:
+    case DTYPE_U32:
+        run_relay<uint32_t>(block, group_count, carried, memory, on_step);
+        break;
+    default:
+        run_relay<uint64_t>(block, group_count, carried, memory, on_step);
+    }
+    __syncthreads();
+    return memory.batons[0].way;
+}
