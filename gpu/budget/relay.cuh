@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cooperative_groups.h>
-#include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 
 #include "gpu/budget/walk.cuh"
@@ -11,7 +10,7 @@
 namespace cg = cooperative_groups;
 
 constexpr int RUNNERS = BUDGET_THREADS / WARP;
-constexpr int VIEW_GROUPS = 2, VIEW_ROWS = VIEW_GROUPS * WARP;
+constexpr int VIEW_GROUPS = 2;
 static_assert(BUDGET_GROUP == WARP * WARP, "a group has a row of items for each lane");
 
 /* What a runner hands to the next. */
@@ -21,26 +20,22 @@ struct baton {
     uint32_t retired; /* runners that know that the relay is over */
 };
 
-struct relay_memory {
-    baton batons[RUNNERS];
-    uint64_t row_weights[RUNNERS][VIEW_ROWS];
-};
-
 /* A warp with a view of a few groups. The segment has no faults. */
 template <class value> struct runner {
+    using wide = decltype(value() + 0U);
+
     const walker &block;
     const value *values;
     uint32_t group_count; /* that it may look at */
     cg::thread_block_tile<WARP> warp;
-    uint64_t *row_weights; /* its own, in shared memory */
 
     uint32_t first;                   /* item in view */
     uint64_t low, high;               /* the running weights at the view's ends */
     uint64_t before_row[VIEW_GROUPS]; /* and before the lane's row of each group */
 
     /* The lane's item in each of COUNT rows. No read waits for the one before it. */
-    template <class sum, int COUNT>
-    __device__ __forceinline__ void weigh(uint32_t row, sum (&weights)[COUNT]) const {
+    template <int COUNT>
+    __device__ __forceinline__ void weigh(uint32_t row, wide (&weights)[COUNT]) const {
         uint32_t item = first + row * WARP + warp.thread_rank();
         const value *starts = values + item, *ends = starts + block.rule.has_offsets;
         __builtin_assume(__isGlobal(starts));
@@ -57,19 +52,24 @@ template <class value> struct runner {
                 weights[i] *= (block.in.flags + item)[i * WARP];
     }
 
-    template <class sum, int BATCH> __device__ __forceinline__ void sum_rows() {
-#pragma unroll 1
-        for (int row = 0; row < VIEW_ROWS; row += BATCH) {
-            sum weights[BATCH];
-            weigh(row, weights);
+    /* Given each lane's share of ROWS rows, returns the whole weight of the lane's own. In each
+     * round a lane trades half of its rows for its partner's share of the others. */
+    template <int ROWS = WARP, class sum>
+    __device__ __forceinline__ uint64_t sum_rows(const sum *shares) const {
+        if constexpr (ROWS == 1) {
+            return shares[0];
+        } else {
+            constexpr int HALF = ROWS / 2;
+            bool is_upper = warp.thread_rank() & HALF;
+            uint64_t kept[HALF];
 #pragma unroll
-            for (int i = 0; i < BATCH; i++) {
-                sum total = cg::reduce(warp, weights[i], cg::plus<sum>());
-                if (warp.thread_rank() == 0)
-                    row_weights[row + i] = total;
+            for (int i = 0; i < HALF; i++) {
+                sum lower = shares[i], upper = shares[HALF + i];
+                kept[i] = uint64_t{is_upper ? upper : lower} +
+                          warp.shfl_xor(is_upper ? lower : upper, HALF);
             }
+            return sum_rows<HALF>(kept);
         }
-        warp.sync();
     }
 
     /* Centres the view on a running weight. */
@@ -82,16 +82,12 @@ template <class value> struct runner {
         first = group * BUDGET_GROUP;
         low = block.before_group(group).weight;
         high = block.before_group(group + VIEW_GROUPS).weight;
-        if (high - low <= UINT32_MAX)
-            sum_rows<uint32_t, VIEW_ROWS>();
-        else
-            sum_rows<uint64_t, 8>();
+        wide weights[VIEW_GROUPS * WARP];
+        weigh(0, weights);
 #pragma unroll
         for (int i = 0; i < VIEW_GROUPS; i++)
-            before_row[i] =
-                block.before_group(group + i).weight +
-                cg::exclusive_scan(warp, uint64_t{row_weights[i * WARP + warp.thread_rank()]});
-        warp.sync();
+            before_row[i] = block.before_group(group + i).weight +
+                            cg::exclusive_scan(warp, sum_rows(weights + i * WARP));
     }
 
     /* Closes the open chunk, whose `limit` is in view. */
@@ -104,7 +100,7 @@ template <class value> struct runner {
             row = passed ? i * WARP + passed - 1 : row;
             before = passed ? before_row[i] : before;
         }
-        uint64_t own[1];
+        wide own[1];
         weigh(row, own);
         uint64_t after = warp.shfl(before, row % WARP) + cg::inclusive_scan(warp, uint64_t{own[0]});
         uint32_t lane = min(__popc(warp.ballot(after <= limit)), WARP - 1);
@@ -128,12 +124,10 @@ __device__ inline void announce_baton(uint32_t runner) {
  * guessed wrong keeps the baton while it looks again. */
 template <class value, class OnStep>
 __device__ __forceinline__ void run_relay(const walker &block, uint32_t group_count,
-                                          uint64_t carried, relay_memory &memory, OnStep on_step) {
+                                          uint64_t carried, baton *batons, OnStep on_step) {
     uint32_t number = threadIdx.x / WARP, next = (number + 1) % RUNNERS;
     runner<value> runner = {block, (const value *)block.in.data, group_count,
-                            cg::tiled_partition<WARP>(cg::this_thread_block()),
-                            memory.row_weights[number]};
-    baton *batons = memory.batons;
+                            cg::tiled_partition<WARP>(cg::this_thread_block())};
     auto hand_on = [&](baton baton) {
         if (runner.warp.thread_rank() == 0)
             batons[next] = baton;
@@ -174,7 +168,7 @@ __device__ __forceinline__ void run_relay(const walker &block, uint32_t group_co
  * closes a chunk calls `on_step(from, to)`. */
 template <class OnStep>
 __device__ __forceinline__ budget_hop relay(const walker &block, uint64_t carried, OnStep on_step) {
-    __shared__ relay_memory memory;
+    __shared__ baton batons[RUNNERS];
     uint32_t group_count = block.group_count - 1;
     if (group_count < VIEW_GROUPS)
         return {0, 0};
@@ -182,19 +176,19 @@ __device__ __forceinline__ budget_hop relay(const walker &block, uint64_t carrie
     switch (block.rule.dtype) {
     case DTYPE_I8:
     case DTYPE_U8:
-        run_relay<uint8_t>(block, group_count, carried, memory, on_step);
+        run_relay<uint8_t>(block, group_count, carried, batons, on_step);
         break;
     case DTYPE_I16:
     case DTYPE_U16:
-        run_relay<uint16_t>(block, group_count, carried, memory, on_step);
+        run_relay<uint16_t>(block, group_count, carried, batons, on_step);
         break;
     case DTYPE_I32:
     case DTYPE_U32:
-        run_relay<uint32_t>(block, group_count, carried, memory, on_step);
+        run_relay<uint32_t>(block, group_count, carried, batons, on_step);
         break;
     default:
-        run_relay<uint64_t>(block, group_count, carried, memory, on_step);
+        run_relay<uint64_t>(block, group_count, carried, batons, on_step);
     }
     __syncthreads();
-    return memory.batons[0].way;
+    return batons[0].way;
 }
