@@ -153,7 +153,8 @@ struct walker {
     __device__ bool move_to(uint64_t limit) {
         if (limit == UINT64_MAX || held + 1 == group_count)
             return false;
-        hold(max(held + 1, group_over(limit, group_count)));
+        bool is_near = before_group(held + 2).weight > limit;
+        hold(is_near ? held + 1 : max(held + 1, group_over(limit, group_count)));
         return true;
     }
 
