@@ -91,6 +91,8 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
     launch->groups = arena_take(&slot->device, launch->group_count * sizeof *launch->groups);
     if (!cuda_zero(slot, estimate, sizeof(uint32_t), error) ||
         !cuda_check(budget_launch_sums(launch, slot->stream), "summing weights", error) ||
+        !cuda_hasten(slot, error) ||
+        !cuda_check(budget_launch_scan(launch, slot->stream), "summing groups", error) ||
         !cuda_fetch(slot, estimate, sizeof(uint32_t), error))
         return false;
 

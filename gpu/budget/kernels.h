@@ -16,7 +16,7 @@ enum {
     BUDGET_THREADS = 256, /* in every block */
 };
 
-struct budget_sums {
+struct __attribute__((aligned(16))) budget_sums {
     uint64_t weight, active;
 };
 
@@ -53,6 +53,7 @@ struct budget_launch {
 };
 
 cudaError_t budget_launch_sums(const struct budget_launch *launch, cudaStream_t stream);
+cudaError_t budget_launch_scan(const struct budget_launch *launch, cudaStream_t stream);
 cudaError_t budget_launch_table(const struct budget_launch *launch, cudaStream_t stream);
 cudaError_t budget_launch_chain(const struct budget_launch *launch, cudaStream_t stream);
 cudaError_t budget_launch_listing(const struct budget_launch *launch, cudaStream_t stream);

@@ -1,4 +1,6 @@
 /* The one pass over all of the input: running sums, group by group. */
+#include <cub/block/block_load.cuh>
+#include <cub/block/block_store.cuh>
 #include <cub/warp/warp_reduce.cuh>
 
 #include "gpu/budget/items.cuh"
@@ -55,20 +57,26 @@ __global__ void __launch_bounds__(BUDGET_THREADS) sum_groups(budget_launch launc
 /* A block for each segment. */
 __global__ void __launch_bounds__(BUDGET_THREADS) scan_groups(budget_launch launch) {
     using sums_scan = block_scan<budget_sums>;
+    using load =
+        cub::BlockLoad<budget_sums, BUDGET_THREADS, AT_ONCE, cub::BLOCK_LOAD_WARP_TRANSPOSE>;
+    using store =
+        cub::BlockStore<budget_sums, BUDGET_THREADS, AT_ONCE, cub::BLOCK_STORE_WARP_TRANSPOSE>;
     __shared__ sums_scan::TempStorage storage;
+    __shared__ union {
+        load::TempStorage loading;
+        store::TempStorage storing;
+    } exchange;
     segment in = segment_number(launch, blockIdx.x);
     budget_sums *groups = groups_of(launch, in, blockIdx.x);
     uint32_t count = divide_up(segment_length(&in), BUDGET_GROUP);
     budget_sums total = {};
     for (uint32_t done = 0; done < count; done += AT_ONCE * BUDGET_THREADS) {
-        uint32_t first = done + threadIdx.x * AT_ONCE;
         budget_sums own[AT_ONCE], round;
-        for (int i = 0; i < AT_ONCE; i++)
-            own[i] = first + i < count ? groups[first + i] : budget_sums{};
+        load(exchange.loading).Load(groups + done, own, count - done, budget_sums{});
         sums_scan(storage).InclusiveScan(own, own, add_sums(), round);
-        for (int i = 0; i < AT_ONCE; i++)
-            if (first + i < count)
-                groups[first + i] = add_sums()(total, own[i]);
+        for (budget_sums &sums : own)
+            sums = add_sums()(total, sums);
+        store(exchange.storing).Store(groups + done, own, count - done);
         total = add_sums()(total, round);
         __syncthreads();
     }
@@ -81,6 +89,10 @@ __global__ void __launch_bounds__(BUDGET_THREADS) scan_groups(budget_launch laun
 
 cudaError_t budget_launch_sums(const budget_launch *launch, cudaStream_t stream) {
     sum_groups<<<divide_up(launch->group_count, WARPS), BUDGET_THREADS, 0, stream>>>(*launch);
+    return cudaGetLastError();
+}
+
+cudaError_t budget_launch_scan(const budget_launch *launch, cudaStream_t stream) {
     scan_groups<<<launch->segments.count, BUDGET_THREADS, 0, stream>>>(*launch);
     return cudaGetLastError();
 }

@@ -142,3 +142,7 @@ bool cuda_fetch(struct slot *slot, struct mirror mirror, uint64_t size, struct e
                 "copying results from the GPU", error)) &&
            cuda_check(cudaStreamSynchronize(stream), "running kernels", error);
 }
+
+bool cuda_hasten(struct slot *slot, struct error *error) {
+    return slot->stream == slot->urgent_stream || cuda_fetch(slot, (struct mirror){0}, 0, error);
+}

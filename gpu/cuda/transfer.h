@@ -20,5 +20,9 @@ bool cuda_zero(struct slot *slot, struct mirror mirror, uint64_t size, struct er
  * the tile queues from then on goes ahead of other tiles' bulk work. */
 bool cuda_fetch(struct slot *slot, struct mirror mirror, uint64_t size, struct error *error);
 
+/* Call between a long kernel and a short one, which would else queue behind other tiles' long ones.
+ */
+bool cuda_hasten(struct slot *slot, struct error *error);
+
 /* Call after a fetch, before queueing work that reads the whole tile again. */
 void cuda_resume_bulk(struct slot *slot);
