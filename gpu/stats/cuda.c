@@ -21,6 +21,8 @@ bool stats_describe_on_cuda(struct slot *slot, struct tile *tile, struct error *
     stats_publish(tile, results.host, launch.count);
     cuda_resume_bulk(slot);
     return cuda_send(slot, cuts, list_size, error) &&
-           cuda_check(stats_launch_kernels(&launch, slot->stream), "describing chunks", error) &&
+           cuda_check(stats_launch_parts(&launch, slot->stream), "describing chunks", error) &&
+           cuda_hasten(slot, error) &&
+           cuda_check(stats_launch_merging(&launch, slot->stream), "describing chunks", error) &&
            cuda_fetch(slot, results, stats_results_size(launch.count), error);
 }

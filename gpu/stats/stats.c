@@ -41,13 +41,15 @@ bool stats_admit(const struct slot *slot, struct tile *tile, uint64_t partial_by
     return false;
 }
 
-void stats_list_cuts(const struct tile *tile, uint32_t *list) {
-    const struct cuts *cuts = &tile->cuts;
-    if (!cuts->bitmap)
-        memcpy(list, cuts->list, cuts->count * sizeof *list);
-    for (uint32_t i = 0; cuts->bitmap && i < tile->positions / WORD_BITS; i++)
-        for (uint64_t word = cuts->bitmap[i]; word; word &= word - 1)
-            *list++ = i * WORD_BITS + (uint32_t)__builtin_ctzll(word);
+void stats_list_cuts(struct tile *tile, uint32_t *list) {
+    struct cuts given = tile->cuts;
+    uint64_t count = given.bitmap ? 0 : given.count;
+    if (!given.bitmap)
+        memcpy(list, given.list, count * sizeof *list);
+    for (uint32_t i = 0; given.bitmap && i < tile->positions / WORD_BITS; i++)
+        for (uint64_t word = given.bitmap[i]; word; word &= word - 1)
+            list[count++] = i * WORD_BITS + (uint32_t)__builtin_ctzll(word);
+    tile->cuts = (struct cuts){.list = list, .count = count};
 }
 
 void stats_publish(struct tile *tile, struct stats_results *results, uint32_t count) {

@@ -20,8 +20,9 @@ bool stats_join(struct slot *slot, struct tile *tile, void *tally, struct error 
 bool stats_admit(const struct slot *slot, struct tile *tile, uint64_t partial_bytes,
                  uint32_t *count);
 
-/* The position of each chunk's last sample. */
-void stats_list_cuts(const struct tile *tile, uint32_t *list);
+/* The position of each chunk's last sample. The list becomes the tile's cuts, so that a bitmap is
+ * not counted and searched again for the piece. */
+void stats_list_cuts(struct tile *tile, uint32_t *list);
 
 /* Points the tile's columns, and its state, into results in host memory. */
 void stats_publish(struct tile *tile, struct stats_results *results, uint32_t count);
