@@ -24,5 +24,5 @@ bool cuda_fetch(struct slot *slot, struct mirror mirror, uint64_t size, struct e
  */
 bool cuda_hasten(struct slot *slot, struct error *error);
 
-/* Call after a fetch, before queueing work that reads the whole tile again. */
+/* Call after a fetch, before queueing long work that other tiles should not wait for. */
 void cuda_resume_bulk(struct slot *slot);

@@ -19,10 +19,8 @@ bool stats_describe_on_cuda(struct slot *slot, struct tile *tile, struct error *
         arena_take(&slot->device, (launch.count + launch.span_count) * sizeof(struct summary));
     stats_list_cuts(tile, cuts.host);
     stats_publish(tile, results.host, launch.count);
-    cuda_resume_bulk(slot);
+    /* This stays ahead of the marking of later tiles, so that results leave at an even pace. */
     return cuda_send(slot, cuts, list_size, error) &&
-           cuda_check(stats_launch_parts(&launch, slot->stream), "describing chunks", error) &&
-           cuda_hasten(slot, error) &&
-           cuda_check(stats_launch_merging(&launch, slot->stream), "describing chunks", error) &&
+           cuda_check(stats_launch_kernels(&launch, slot->stream), "describing chunks", error) &&
            cuda_fetch(slot, results, stats_results_size(launch.count), error);
 }

@@ -163,12 +163,8 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-cudaError_t stats_launch_parts(const stats_launch *launch, cudaStream_t stream) {
+cudaError_t stats_launch_kernels(const stats_launch *launch, cudaStream_t stream) {
     summarise_parts<<<divide_up(launch->span_count, WARPS), THREADS, 0, stream>>>(*launch);
-    return cudaGetLastError();
-}
-
-cudaError_t stats_launch_merging(const stats_launch *launch, cudaStream_t stream) {
     merge_parts<<<divide_up(launch->count + 1, THREADS), THREADS, 0, stream>>>(*launch);
     return cudaGetLastError();
 }

@@ -22,8 +22,7 @@ struct stats_launch {
     struct stats_results *results;
 };
 
-cudaError_t stats_launch_parts(const struct stats_launch *launch, cudaStream_t stream);
-cudaError_t stats_launch_merging(const struct stats_launch *launch, cudaStream_t stream);
+cudaError_t stats_launch_kernels(const struct stats_launch *launch, cudaStream_t stream);
 
 #ifdef __cplusplus
 }
