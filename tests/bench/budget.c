@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "tests/bench/bench.h"
+#include "tests/bench/gpu.h"
 
 /* Like a graph's degrees: a power law up to 8,192, with a mean of about 10. */
 static void generate(void *input, uint64_t bytes) {
@@ -55,6 +56,9 @@ static void own_rows(struct service *service, const struct ceilings *ceilings) {
     if (!ceilings->has_gpu || !is_wanted("B1"))
         return;
     struct resident resident = resident_new(&budget_subject, service->client);
+    double peer = gpu_time_running_totals(resident.task.samples, LARGE / sizeof(uint32_t));
+    show("", "peer: running totals alone, as in torch.cumsum", (double)LARGE / peer / 1e9, "GB/s",
+         0, 0);
     measure_counts(&resident, "skewed");
 #pragma omp parallel for
     for (uint64_t i = 0; i < LARGE / sizeof(uint32_t); i++)

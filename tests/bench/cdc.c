@@ -124,6 +124,8 @@ static double show_peer(const char *what, const char *command) {
 static void fastcdc_rows(struct service *service, const struct ceilings *ceilings) {
     if (ceilings->has_gpu && (is_wanted("X1") || is_wanted("X2")))
         measure_resident(&fastcdc_subject, service);
+    if (is_wanted("H2"))
+        (void)show_peer("peer: pyfastcdc on every core, cuts only", "peer_cdc.py fastcdc all");
     if (!is_wanted("C2"))
         return;
     struct task task = task_for(&fastcdc_subject, NULL, "cpu", (gpuchunk_input){0}, NULL);
@@ -138,6 +140,8 @@ static void fastcdc_rows(struct service *service, const struct ceilings *ceiling
 static void xet_rows(struct service *service, const struct ceilings *ceilings) {
     if (ceilings->has_gpu && (is_wanted("X1") || is_wanted("X2")))
         measure_resident(&xet_subject, service);
+    if (is_wanted("H2"))
+        (void)show_peer("peer: hf-xet on every core", "peer_cdc.py xet all");
     if (is_wanted("C2"))
         show_one_core("one core", task_for(&xet_subject, NULL, "cpu", (gpuchunk_input){0}, NULL),
                       1.5 * show_peer("peer: hf-xet, one core", "peer_cdc.py xet"));
