@@ -26,7 +26,7 @@ gpu_sources = files(
   'xet/xet.c',
 )
 vector_sources = files(
-  'budget/cpu_weigh.c',
+  'budget/cpu_sums.c',
   'digest/lanes.c',
   'shift/cpu_span.c',
   'stats/cpu_sums.c',

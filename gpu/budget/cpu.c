@@ -1,6 +1,7 @@
 /* Marking sums groups of items. Selection steps over those that fit, and looks into the rest. */
 #include "gpu/budget/budget.h"
-#include "gpu/budget/cpu_weigh.h"
+#include "gpu/budget/cpu_sums.h"
+#include "protocol/load.h"
 
 static struct footprint footprint(const struct recipe *recipe) {
     (void)recipe;
@@ -9,36 +10,47 @@ static struct footprint footprint(const struct recipe *recipe) {
                  8 * BUDGET_CHUNK_BYTES + 8 * sizeof(struct cpu_group) / CPU_GROUP}};
 }
 
-static budget_weigher *best_weigher(void) {
-    static budget_weigher *const weighers[ISA_COUNT] = {ISA_COPIES(budget_weigh_group)};
-    return weighers[isa_best()];
-}
-
 static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
     (void)error;
+    static budget_summer *const summers[ISA_COUNT] = {ISA_COPIES(budget_sum_groups)};
     struct budget_rule rule = budget_rule_of(tile->recipe);
-    budget_weigher *weigh = best_weigher();
-    struct cpu_group *group = tile->state =
-        arena_take(&slot->host, tile->positions / CPU_GROUP * sizeof *group);
-    struct cpu_items items;
-    for (uint32_t i = 0; i < tile->segment_count; i++) {
-        uint64_t length = segment_length(&tile->segments[i]);
-        for (uint64_t first = 0; first < length; first += CPU_GROUP)
-            *group++ =
-                weigh(&rule, &tile->segments[i], first, min_u64(CPU_GROUP, length - first), &items);
-    }
+    struct cpu_group *groups = tile->state =
+        arena_take(&slot->host, tile->positions / CPU_GROUP * sizeof *groups);
+    for (uint32_t i = 0; i < tile->segment_count; i++)
+        summers[isa_best()](&rule, &tile->segments[i],
+                            groups + tile->segments[i].position / CPU_GROUP);
     return true;
 }
 
 struct selection {
     struct budget_rule rule;
-    budget_weigher *weigh;
     const struct segment *segment;
     struct budget_report report;
     /* Where the segment's chunks go. */
     uint32_t *cuts;
     uint64_t *weights, *actives;
 };
+
+/* Up to a group of items, from number `first` of the segment. */
+struct items_at_hand {
+    uint64_t values[CPU_GROUP + 1];
+    const uint8_t *flags;
+};
+
+static void read_items(const struct selection *selection, uint64_t first, uint64_t count,
+                       struct items_at_hand *items) {
+    const struct segment *segment = selection->segment;
+    load_integers(selection->rule.dtype, segment->data, first, count + selection->rule.has_offsets,
+                  items->values);
+    items->flags = segment->flags ? segment->flags + first : NULL;
+}
+
+static struct budget_item item_at(const struct items_at_hand *items, bool has_offsets,
+                                  uint64_t index) {
+    return (struct budget_item){has_offsets ? items->values[index] : 0,
+                                items->values[index + has_offsets],
+                                items->flags ? items->flags[index] : 0};
+}
 
 static void end_chunk(struct selection *selection, const struct budget_carry *carry, uint64_t end) {
     uint32_t chunk = selection->report.count++;
@@ -49,29 +61,38 @@ static void end_chunk(struct selection *selection, const struct budget_carry *ca
 
 /* The tile before has made sure that the segment's first item belongs to the open chunk. */
 static void take_items(struct selection *selection, uint64_t first, uint64_t count) {
-    struct cpu_items items;
-    (void)selection->weigh(&selection->rule, selection->segment, first, count, &items);
+    struct budget_rule rule = selection->rule;
+    struct items_at_hand items;
+    read_items(selection, first, count, &items);
     struct budget_carry carry = selection->report.carry;
     for (uint64_t i = 0; i < count; i++) {
-        carry.total = budget_add(carry.total, items.weights[i]);
+        struct budget_item item = item_at(&items, rule.has_offsets, i);
+        uint64_t weight = budget_weigh(rule, item);
+        carry.total = budget_add(carry.total, weight);
         if (carry.total > BUDGET_TOTAL_LIMIT) {
             selection->report = (struct budget_report){
                 .carry.has_failed = true,
                 .has_fault = true,
                 .faulty_index = selection->segment->begin + first + i,
-                .faulty_item = cpu_item(&items, selection->rule.has_offsets, i),
+                .faulty_item = item,
             };
             return;
         }
-        if (first + i > 0 &&
-            budget_ends_before(selection->rule.budget, carry.weight, items.weights[i])) {
+        if (first + i > 0 && budget_ends_before(rule.budget, carry.weight, weight)) {
             end_chunk(selection, &carry, first + i);
             carry.weight = carry.active = 0;
         }
-        carry.weight += items.weights[i];
-        carry.active += items.flags[i];
+        carry.weight += weight;
+        carry.active += item.flag;
     }
     selection->report.carry = carry;
+}
+
+/* Of the first item after the segment. */
+static uint64_t next_weight(const struct selection *selection) {
+    struct items_at_hand items;
+    read_items(selection, segment_length(selection->segment), 1, &items);
+    return budget_weigh(selection->rule, item_at(&items, selection->rule.has_offsets, 0));
 }
 
 static void select_segment(struct selection *selection, const struct cpu_group *group) {
@@ -91,11 +112,8 @@ static void select_segment(struct selection *selection, const struct cpu_group *
     }
     if (length == 0 || carry->has_failed)
         return;
-    struct cpu_items next;
-    if (!segment->is_last)
-        (void)selection->weigh(&selection->rule, segment, length, 1, &next);
     selection->report.is_closed =
-        segment->is_last || budget_ends_before(budget, carry->weight, next.weights[0]);
+        segment->is_last || budget_ends_before(budget, carry->weight, next_weight(selection));
     if (selection->report.is_closed)
         end_chunk(selection, carry, length);
 }
@@ -106,7 +124,6 @@ static bool select_chunks(struct slot *slot, struct tile *tile, union carry *car
     struct budget_report *reports = arena_take(&slot->host, tile->segment_count * sizeof *reports);
     struct selection selection = {
         .rule = budget_rule_of(tile->recipe),
-        .weigh = best_weigher(),
         .report.carry = budget_carry_in(tile, carry),
         .cuts = arena_take(&slot->host, tile->positions * sizeof(uint32_t)),
         .weights = arena_take(&slot->host, tile->positions * sizeof(uint64_t)),
