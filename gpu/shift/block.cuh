@@ -34,12 +34,6 @@ __device__ inline bool pair_is_in_span(int i, int window, int samples) {
     return i > 0 && i + 2 * window <= samples;
 }
 
-enum screening {
-    UNSCREENED,
-    COARSE,
-    FINE
-};
-
 template <int THREADS, int OWNED, bool IS_SHARED> struct block {
     static constexpr int SAMPLES = THREADS * OWNED;
     using space = workspace<SAMPLES>;
@@ -113,16 +107,14 @@ template <int THREADS, int OWNED, bool IS_SHARED> struct block {
 
     /* Merges each owned window with the next. Returns a bit for each pair that passes the screen.
      */
-    template <bool IS_PLAIN, screening SCREENING>
+    template <bool IS_PLAIN, bool IS_SCREENED>
     static __device__ uint32_t merge(const sketch *windows, sketch (&owned)[OWNED], int window,
                                      screen screen) {
         uint32_t passed = 0;
 #pragma unroll
         for (int k = 0; k < OWNED; k++) {
             auto take = [&](pair pair) {
-                if (SCREENING == COARSE
-                        ? screen_passes(screen, pair)
-                        : SCREENING == FINE && screen_passes_discounted(screen, pair, window))
+                if (IS_SCREENED && screen_passes(screen, pair))
                     passed |= 1U << k;
                 owned[k] = pair_merge(pair);
             };
@@ -145,7 +137,10 @@ template <int THREADS, int OWNED, bool IS_SHARED> struct block {
         uint32_t candidates = 0;
         for (; pairs; pairs &= pairs - 1) {
             int middle = owned_window(__ffs((int)pairs) - 1) + window;
+            /* In `merge` the finer screen would slow all data down, by taking registers. */
             if (!pair_is_in_span(middle - window, window, own.count + 2 * launch.max_window) ||
+                !screen_passes_discounted(
+                    screen, pair_of(windows[middle - window], windows[middle]), window) ||
                 is_overshadowed(own.candidates, middle, window))
                 continue;
             claim found = claim_at_window({windows[middle - window], windows[middle],
@@ -161,7 +156,7 @@ template <int THREADS, int OWNED, bool IS_SHARED> struct block {
 
     template <bool IS_PLAIN>
     static __device__ void double_windows(const shift_launch &launch, const screen &screen,
-                                          sketch (&owned)[OWNED], int level, bool &is_smooth) {
+                                          sketch (&owned)[OWNED], int level) {
         space &own = space_of(launch);
         sketch *windows = own.sketches[level % 2];
         int window = 1 << level;
@@ -170,20 +165,17 @@ template <int THREADS, int OWNED, bool IS_SHARED> struct block {
             windows[owned_window(k)] = owned[k];
         __syncthreads();
         if (window < launch.min_window) {
-            merge<IS_PLAIN, UNSCREENED>(windows, owned, window, screen);
+            merge<IS_PLAIN, false>(windows, owned, window, screen);
             return;
         }
-        uint32_t found = is_smooth ? merge<IS_PLAIN, FINE>(windows, owned, window, screen)
-                                   : merge<IS_PLAIN, COARSE>(windows, owned, window, screen);
-        /* A change shows in one stretch of the span, and smooth data in all of a thread's. */
-        is_smooth |= __any_sync(~0U, __popc(found) > 1);
+        uint32_t found = merge<IS_PLAIN, true>(windows, owned, window, screen);
         if (found) {
             found = score(launch, screen, level, found);
             /* Merging again leaves the registers to scoring. */
 #pragma unroll
             for (int k = 0; k < OWNED; k++)
                 owned[k] = windows[owned_window(k)];
-            merge<IS_PLAIN, UNSCREENED>(windows, owned, window, screen);
+            merge<IS_PLAIN, false>(windows, owned, window, screen);
         }
         __syncthreads();
         for (; found && window < launch.max_window; found &= found - 1) {
@@ -203,9 +195,8 @@ template <int THREADS, int OWNED, bool IS_SHARED> struct block {
                 space_of(launch).despiked + max(1, min(owned_window(k), SAMPLES - (1 << FIRST)));
             owned[k] = IS_PLAIN ? sketch_plain<1 << FIRST>(y) : sketch_of_sample(y[-1], y[0]);
         }
-        bool is_smooth = false;
         for (int level = FIRST; 1 << level <= launch.max_window; level++)
-            double_windows<IS_PLAIN>(launch, screens.at[level], owned, level, is_smooth);
+            double_windows<IS_PLAIN>(launch, screens.at[level], owned, level);
     }
 
     /* `from` is counted from the segment's `begin`. */
