@@ -26,6 +26,17 @@ bool is_wanted(const char *row) {
     return !is_any_named;
 }
 
+static bool is_known(const char *word) {
+    static const char *const rows[] = {"W1", "W2", "W3", "S1", "B1", "X1", "X2", "H1", "H2", "H3",
+                                       "L1", "L2", "L3", "L4", "L5", "C1", "C2", "C3", "M1"};
+    bool is_found = false;
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        is_found |= strcmp(word, rows[i]) == 0;
+    for (size_t i = 0; i < COUNT_OF(subjects); i++)
+        is_found |= strcmp(word, subjects[i]->method) == 0;
+    return is_found;
+}
+
 void die(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -79,8 +90,10 @@ void show(const char *row, const char *what, double figure, const char *unit, en
 }
 
 int main(int argc, char **argv) {
-    (void)argc;
     wanted = argv + 1;
+    for (int i = 1; i < argc; i++)
+        if (!is_known(argv[i]))
+            die("'%s' is neither a method nor a row of docs/performance.md", argv[i]);
     struct ceilings ceilings = {.has_gpu = gpu_name() != NULL};
     measure_sockets(&ceilings);
     if (ceilings.has_gpu) {

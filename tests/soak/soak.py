@@ -19,6 +19,7 @@ from support.daemon import Daemon, wait_until
 from support.wire import Wire, dial
 
 CROWDS = 20
+BEAT_SECONDS = 3
 
 
 @dataclass
@@ -87,9 +88,11 @@ def main():
     parser.add_argument("--connections", type=int, default=1000)
     parser.add_argument("--gpu", action="store_true", help="force half of the jobs onto a GPU")
     options = parser.parse_args()
+    if options.seconds < 5 * BEAT_SECONDS:
+        parser.error(f"it takes {5 * BEAT_SECONDS} seconds to see whether anything grows")
     with Daemon("--metrics", "127.0.0.1:0") as daemon:
         devices = ["auto", "gpu"] if options.gpu else ["auto"]
-        record = soak(daemon, options.seconds, options.connections, devices, beat=3)
+        record = soak(daemon, options.seconds, options.connections, devices, BEAT_SECONDS)
     print(dict(record.outcomes))
     for name in ("connections", "descriptors", "resident_mib"):
         values = getattr(record, name)

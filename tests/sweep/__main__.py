@@ -1,5 +1,6 @@
-"""python -m sweep [resident | sizes | commands | METHOD]..."""
+"""tests/python/run sweep [resident | sizes | commands | METHOD]..."""
 
+import importlib
 import secrets
 import sys
 import tempfile
@@ -9,18 +10,22 @@ from support.daemon import Daemon
 from sweep import commands, resident, sizes
 from sweep.ledger import Ledger
 
+PARTS = ("resident", "sizes", "commands")
+METHODS = ("window", "shift", "budget", "fastcdc", "xet")
 
-def wanted(*names):
+
+def wanted(names):
     return [name for name in names if name in sys.argv] or list(names)
 
 
 def main(key_file):
-    parts = wanted("resident", "sizes", "commands")
-    methods = wanted("window", "shift", "budget", "fastcdc", "xet")
+    if set(sys.argv[1:]) - {*PARTS, *METHODS}:
+        sys.exit(f"Usage: {__doc__}")
+    parts, methods = wanted(PARTS), wanted(METHODS)
     ledger = Ledger()
     with Daemon() as daemon, gpuchunk.Client(daemon.local) as client:
         has_gpu = any(one.valid and one.device != "cpu" for one in client.devices())
-        cupy = __import__("cupy") if has_gpu else None
+        cupy = importlib.import_module("cupy") if has_gpu else None
         if "resident" in parts:
             resident.sweep(client, ledger, cupy, methods)
             ledger.show_the_worst()
