@@ -5,8 +5,7 @@
 
 #include "gpu/budget/kernels.h"
 #include "gpu/cuda/load.cuh"
-
-constexpr int WARP = 32;
+#include "gpu/cuda/warp.cuh"
 
 struct add_sums {
     __device__ budget_sums operator()(budget_sums a, budget_sums b) const {

@@ -3,11 +3,11 @@
 #include "gpu/cdc/kernels.h"
 
 #include "gpu/cuda/bytes.cuh"
+#include "gpu/cuda/warp.cuh"
 
 namespace {
 
 constexpr int THREADS = 256;
-constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = ~0U;
 constexpr int PIECE = MARK_STRIP / WARP;
 constexpr int SPAN = WARP * MARK_STRIP; /* so each lane holds one strip's summary */

@@ -5,9 +5,10 @@
 
 #include <cub/block/block_scan.cuh>
 
+#include "gpu/cuda/warp.cuh"
+
 namespace {
 
-constexpr int WARP = 32;
 constexpr int WALK_THREADS = 64;
 constexpr int SPREAD_THREADS = 2048;
 constexpr int PASSES = 3;

@@ -1,12 +1,12 @@
 #include "gpu/digest/kernels.h"
 
 #include "gpu/cuda/bytes.cuh"
+#include "gpu/cuda/warp.cuh"
 #include "gpu/digest/sha256.cuh"
 
 namespace {
 
 constexpr int THREADS = 128;
-constexpr int WARP = 32;
 
 struct located_chunk : chunk {
     readable range;
