@@ -47,8 +47,10 @@ cuda_host_sources = files(
 kernel_sources = [
   'budget/chain.cu',
   'budget/sums.cu',
+  'cdc/list.cu',
   'cdc/scan.cu',
-  'cdc/select.cu',
+  'cdc/stitch.cu',
+  'cdc/walks.cu',
   'digest/kernels.cu',
   'marks/kernels.cu',
   'shift/claims.cu',

@@ -57,6 +57,8 @@ cudaError_t cdc_launch_walks(const struct cdc_launch *launch, cudaStream_t strea
 cudaError_t cdc_launch_selection(const struct cdc_launch *launch, int32_t start,
                                  cudaStream_t stream);
 cudaError_t cdc_resume_selection(const struct cdc_launch *launch, cudaStream_t stream);
+/* Those two end with this. */
+cudaError_t cdc_launch_listing(const struct cdc_launch *launch, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

@@ -1,17 +1,9 @@
-/* Selection. Walks from different starts soon meet, and agree from there on. So each span is walked
- * from a guess, and then again from where its neighbour ended. Stitching follows the true chain
- * until it meets those walks. Where it never does, the lengths repeat, and it guesses ahead. */
-#include "gpu/cdc/kernels.h"
-
-#include <cub/block/block_scan.cuh>
-
-#include "gpu/cuda/warp.cuh"
+/* Follows the true chain until it meets the walks. Where it never does, the lengths repeat, and it
+ * guesses ahead. */
+#include "gpu/cdc/chain.cuh"
 
 namespace {
 
-constexpr int WALK_THREADS = 64;
-constexpr int SPREAD_THREADS = 2048;
-constexpr int PASSES = 3;
 constexpr int FINAL_EXIT = (PASSES - 1) % 2;
 constexpr int THREADS = 512;
 constexpr int LONGEST_CYCLE = 256;
@@ -21,87 +13,6 @@ static_assert(HISTORY == THREADS && LONGEST_CYCLE + LONGEST_MATCH < HISTORY);
 /* One block tests fewer guesses than these in the time that a pause takes. */
 constexpr int PAUSE_STEPS = 4 * THREADS;
 constexpr int32_t PAUSED = INT_MAX;
-
-/* One segment's cuts. */
-struct chain {
-    const cdc_launch &launch;
-    const cdc_rule &rule;
-    cdc_segment part;
-    uint32_t position;
-    uint32_t *cells;
-    cdc_walk *walks;
-    int32_t span, span_count;
-
-    __device__ chain(const cdc_launch &launch, const cdc_rule &rule, const segment &whole,
-                     uint32_t index)
-        : launch(launch), rule(rule), part(cdc_segment_of(&whole, index)), position(whole.position),
-          cells(launch.cells + position / rule.least + 2 * index),
-          walks(launch.walks + position / launch.span + index), span(launch.span),
-          span_count((max(part.last_cut, 0) + span - 1) / span) {
-    }
-
-    __device__ int32_t next(int32_t start, int32_t after, int32_t last) const {
-        return next_cut(&rule, launch.maps, &part, start, max(start, after), last);
-    }
-
-    /* How many cells the cuts up to this one can take. */
-    __device__ int32_t cells_to(int32_t cut) const {
-        return (max(cut, 0) + rule.least - 1) / rule.least;
-    }
-
-    __device__ bool has(int32_t cut) const {
-        return cells[cells_to(cut) - 1] == position + cut;
-    }
-
-    __device__ void put(int32_t cut) const {
-        cells[cells_to(cut) - 1] = position + cut;
-    }
-};
-
-/* Threads index the gear table apart, which constant memory would serve one by one. */
-__device__ const cdc_rule &share_rule(const cdc_rule &rule) {
-    __shared__ cdc_rule shared;
-    for (uint32_t i = threadIdx.x; i < sizeof rule / sizeof(uint64_t); i += blockDim.x)
-        ((uint64_t *)&shared)[i] = ((const uint64_t *)&rule)[i];
-    __syncthreads();
-    return shared;
-}
-
-__global__ void __launch_bounds__(WALK_THREADS, 16)
-    walk(const __grid_constant__ cdc_launch launch, int pass, uint32_t spread) {
-    const cdc_rule &rule = share_rule(launch.rule);
-    if (threadIdx.x % spread != 0)
-        return;
-    uint32_t id = (blockIdx.x * WALK_THREADS + threadIdx.x) / spread, span = launch.span, index;
-    segment whole = find_segment(
-        launch.segments, [=](uint32_t position, uint32_t i) { return position / span + i <= id; },
-        index);
-    chain chain(launch, rule, whole, index);
-    int32_t number = id - (chain.walks - launch.walks);
-    if (number >= chain.span_count)
-        return;
-    cdc_walk &own = chain.walks[number];
-    int32_t after = number * chain.span, last = min(after + chain.span, chain.part.last_cut);
-    int32_t start = pass && number ? chain.walks[number - 1].exits[1 - pass % 2] : after;
-    if (pass) {
-        own.exits[pass % 2] = own.exits[1 - pass % 2];
-        if (start == own.entry)
-            return;
-    }
-    own.entry = start;
-    for (int32_t cell = chain.cells_to(after);; cell++) {
-        int32_t cut = chain.next(start, after, last);
-        int32_t limit = cut == NO_CUT ? chain.cells_to(last) : chain.cells_to(cut) - 1;
-        for (; pass && cell < limit; cell++)
-            chain.cells[cell] = 0;
-        if (cut == NO_CUT)
-            break;
-        if (pass && chain.has(cut))
-            return;
-        chain.put(start = cut);
-    }
-    own.exits[pass % 2] = start;
-}
 
 __device__ int block_min(int value) {
     __shared__ int least;
@@ -293,55 +204,11 @@ __global__ void __launch_bounds__(THREADS, 2)
     }
 }
 
-__device__ uint32_t count_cuts(uint4 cells) {
-    return (cells.x != 0) + (cells.y != 0) + (cells.z != 0) + (cells.w != 0);
-}
-
-/* Each block counts the cuts before its own again, which is quicker than a second launch. */
-__global__ void __launch_bounds__(THREADS, 2)
-    list_cuts(const uint4 *cells, uint32_t count, uint32_t *list, uint32_t *host_list,
-              uint32_t *total_out) {
-    using scan = cub::BlockScan<uint64_t, THREADS>;
-    __shared__ scan::TempStorage storage;
-    uint32_t first = blockIdx.x * THREADS, before = 0;
-#pragma unroll 8
-    for (uint32_t i = threadIdx.x; i < first; i += THREADS)
-        before += count_cuts(cells[i]);
-    uint4 own = first + threadIdx.x < count ? cells[first + threadIdx.x] : uint4{};
-    uint64_t prefix, total;
-    scan(storage).ExclusiveSum((uint64_t)before << 32 | count_cuts(own), prefix, total);
-    uint32_t base = total >> 32, at = base + (uint32_t)prefix, limit = base + (uint32_t)total;
-    for (uint32_t cell : {own.x, own.y, own.z, own.w})
-        if (cell)
-            list[at++] = cell - 1;
-    __syncthreads();
-    for (uint32_t i = base + threadIdx.x; i < limit; i += THREADS)
-        host_list[i] = list[i];
-    if (blockIdx.x + 1 == gridDim.x && threadIdx.x == 0)
-        *total_out = limit;
-}
-
 } // namespace
 
-cudaError_t cdc_launch_walks(const cdc_launch *launch, cudaStream_t stream) {
-    uint32_t spans = launch->positions / launch->span + launch->segments.count;
-    /* The walks of a warp wait for each other, so a few are better spread over many warps. */
-    uint32_t spread = 1;
-    while (spread < WARP && spans * spread < SPREAD_THREADS)
-        spread *= 2;
-    uint32_t blocks = divide_up(spans * spread, WALK_THREADS);
-    for (int pass = 0; pass < PASSES; pass++)
-        walk<<<blocks, WALK_THREADS, 0, stream>>>(*launch, pass, spread);
-    return cudaGetLastError();
-}
-
 cudaError_t cdc_launch_selection(const cdc_launch *launch, int32_t start, cudaStream_t stream) {
-    uint32_t quads = launch->cell_count / 4;
     stitch<<<launch->segments.count, THREADS, 0, stream>>>(*launch, start);
-    list_cuts<<<divide_up(quads, THREADS), THREADS, 0, stream>>>(
-        (const uint4 *)launch->cells, quads, launch->list, launch->host_list,
-        &launch->selection->count);
-    return cudaGetLastError();
+    return cdc_launch_listing(launch, stream);
 }
 
 cudaError_t cdc_resume_selection(const cdc_launch *launch, cudaStream_t stream) {
