@@ -102,7 +102,7 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
         return true;
     cuda_resume_bulk(slot);
     return cuda_check(budget_launch_table(launch, slot->stream), "tabulating chunks", error) &&
-           cuda_fetch(slot, estimate, 0, error);
+           cuda_wait(slot, error);
 }
 
 static bool select_chunks(struct slot *slot, struct tile *tile, union carry *carry,

@@ -49,7 +49,7 @@ struct footprint cdc_cuda_footprint(const struct recipe *recipe) {
 
 static bool wait_for(struct slot *slot, cudaError_t launched, const char *doing,
                      struct error *error) {
-    return cuda_check(launched, doing, error) && cuda_fetch(slot, (struct mirror){0}, 0, error);
+    return cuda_check(launched, doing, error) && cuda_wait(slot, error);
 }
 
 bool cdc_cuda_mark(struct slot *slot, struct tile *tile, struct error *error) {

@@ -143,6 +143,10 @@ bool cuda_fetch(struct slot *slot, struct mirror mirror, uint64_t size, struct e
            cuda_check(cudaStreamSynchronize(stream), "running kernels", error);
 }
 
+bool cuda_wait(struct slot *slot, struct error *error) {
+    return cuda_fetch(slot, (struct mirror){0}, 0, error);
+}
+
 bool cuda_hasten(struct slot *slot, struct error *error) {
-    return slot->stream == slot->urgent_stream || cuda_fetch(slot, (struct mirror){0}, 0, error);
+    return slot->stream == slot->urgent_stream || cuda_wait(slot, error);
 }

@@ -20,6 +20,9 @@ bool cuda_zero(struct slot *slot, struct mirror mirror, uint64_t size, struct er
  * the tile queues from then on goes ahead of other tiles' bulk work. */
 bool cuda_fetch(struct slot *slot, struct mirror mirror, uint64_t size, struct error *error);
 
+/* A fetch of nothing. */
+bool cuda_wait(struct slot *slot, struct error *error);
+
 /* Call between a long kernel and a short one, which would else queue behind other tiles' long ones.
  */
 bool cuda_hasten(struct slot *slot, struct error *error);

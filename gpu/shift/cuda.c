@@ -34,8 +34,7 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
     return cuda_check(shift_launch_claims(&launch, tile, slot->gpu, slot->stream), "scoring",
                       error) &&
            cuda_check(shift_launch_marks(&launch, tile, slot->stream), "marking", error) &&
-           cuda_fetch(slot, marks, 0, error) &&
-           collect_marks(slot, tile, marks, &params->lengths, error);
+           cuda_wait(slot, error) && collect_marks(slot, tile, marks, &params->lengths, error);
 }
 
 const struct stages shift_on_cuda = {footprint, mark, select_in_turn, stats_describe_on_cuda,

@@ -103,7 +103,7 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
     }
     if (ties &&
         !(cuda_check(window_launch_ties(launch, ties, slot->stream), "breaking ties", error) &&
-          cuda_fetch(slot, marks, 0, error)))
+          cuda_wait(slot, error)))
         return false;
     return collect_marks(slot, tile, marks, &params->lengths, error);
 }
