@@ -42,10 +42,15 @@ struct traits {
     double gpu_nanoseconds; /* for one from host memory, if the link is not what bounds it */
 };
 
+struct cdc_format;
+
 struct method_stages {
     struct traits (*traits)(const struct recipe *recipe);
     const struct stages *on[BACKEND_COUNT];
+    /* Only if its stages are those of gpu/cdc/. */
+    void (*format)(const struct recipe *recipe, struct cdc_format *format);
 };
 
+const struct method_stages *method_stages_of(const struct recipe *recipe);
 struct traits traits_of(const struct recipe *recipe);
 const struct stages *stages_of(const struct recipe *recipe, const struct driver *driver);

@@ -1,13 +1,7 @@
 #include "gpu/cdc/format.h"
 
-#include "gpu/fastcdc/fastcdc.h"
-#include "gpu/xet/xet.h"
-
 void cdc_format_of(const struct recipe *recipe, struct cdc_format *format) {
-    if (recipe->method == METHOD_XET)
-        xet_format(format);
-    else
-        fastcdc_format(&recipe->params.fastcdc, format);
+    method_stages_of(recipe)->format(recipe, format);
 }
 
 uint64_t cdc_summary_bytes(uint32_t positions, uint32_t segments) {

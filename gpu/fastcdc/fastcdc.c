@@ -7,6 +7,7 @@ enum {
     /* After this many bytes, a hash that restarted equals the window's in every bit of a mask. */
     RESTART_ZONE = 47
 };
+static_assert(RESTART_ZONE <= 8 * ZONE_WORDS, "selection reads the whole zone");
 
 static int32_t even(uint64_t length) {
     return (int32_t)(length - length % 2);
@@ -19,7 +20,8 @@ static uint64_t nearest_log2(uint64_t value) {
     return bits;
 }
 
-void fastcdc_format(const struct fastcdc_params *params, struct cdc_format *format) {
+void fastcdc_format(const struct recipe *recipe, struct cdc_format *format) {
+    const struct fastcdc_params *params = &recipe->params.fastcdc;
     uint64_t bits = nearest_log2(params->avg);
     *format = (struct cdc_format){
         .rule =

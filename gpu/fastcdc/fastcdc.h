@@ -3,6 +3,6 @@
 
 #include "gpu/cdc/format.h"
 
-void fastcdc_format(const struct fastcdc_params *params, struct cdc_format *format);
+void fastcdc_format(const struct recipe *recipe, struct cdc_format *format);
 struct traits fastcdc_traits(const struct recipe *recipe);
 extern const struct stages fastcdc_on_cpu, fastcdc_on_cuda;

@@ -13,7 +13,8 @@ enum {
 };
 #define MASK 0xffff000000000000
 
-void xet_format(struct cdc_format *format) {
+void xet_format(const struct recipe *recipe, struct cdc_format *format) {
+    (void)recipe;
     *format = (struct cdc_format){
         .rule =
             {

@@ -3,6 +3,6 @@
 
 #include "gpu/cdc/format.h"
 
-void xet_format(struct cdc_format *format);
+void xet_format(const struct recipe *recipe, struct cdc_format *format);
 struct traits xet_traits(const struct recipe *recipe);
 extern const struct stages xet_on_cpu, xet_on_cuda;
