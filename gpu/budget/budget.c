@@ -5,7 +5,7 @@
 struct traits budget_traits(const struct recipe *recipe) {
     uint64_t spare = recipe->params.budget.offsets;
     return (struct traits){
-        .ahead = 1 + spare, .spare = spare, .is_chained = true, .cpu_nanoseconds = 0.8};
+        .ahead = 1 + spare, .spare = spare, .is_chained = true, .cpu_nanoseconds = 0.5};
 }
 
 static bool is_signed(enum dtype dtype) {

@@ -27,7 +27,7 @@ static bool upload(struct slot *slot, struct tile *tile, struct error *error) {
 const struct driver cpu_driver = {
     .backend = BACKEND_CPU,
     .host_tile_bytes = MIB,
-    .core_nanoseconds = 1.1e6,
+    .core_nanoseconds = 1.7e6,
     .equip = equip,
     .strip = strip,
     .upload = upload,

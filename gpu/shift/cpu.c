@@ -18,7 +18,7 @@ struct traits shift_traits(const struct recipe *recipe) {
         .ahead = context,
         .is_chained = lengths_are_limited(&params->lengths),
         .tally_size = params->stats ? STATS_TALLY_SIZE : 0,
-        .cpu_nanoseconds = 16,
+        .cpu_nanoseconds = 25,
     };
 }
 
