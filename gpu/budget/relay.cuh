@@ -111,13 +111,9 @@ template <class value> struct runner {
     }
 };
 
-/* Each runner has a barrier that it shares with the one before it. Number 0 is the block's. */
-__device__ inline void await_baton(uint32_t runner) {
-    asm volatile("bar.sync %0, %1;" ::"r"(runner + 1), "n"(2 * WARP) : "memory");
-}
-
-__device__ inline void announce_baton(uint32_t runner) {
-    asm volatile("bar.arrive %0, %1;" ::"r"(runner + 1), "n"(2 * WARP) : "memory");
+/* A runner and the one before it wait for each other here. Barrier 0 is the block's. */
+__device__ inline void meet_for_baton(uint32_t runner) {
+    __barrier_sync_count(runner + 1, 2 * WARP);
 }
 
 /* One warp's part in the relay, which keeps to the first `group_count` groups. A runner that has
@@ -131,8 +127,7 @@ __device__ __forceinline__ void run_relay(const walker &block, uint32_t group_co
     auto hand_on = [&](baton baton) {
         if (runner.warp.thread_rank() == 0)
             batons[next] = baton;
-        runner.warp.sync();
-        announce_baton(next);
+        meet_for_baton(next);
     };
     uint64_t budget = block.rule.budget, end = block.before_group(group_count).weight;
     /* Any two chunks outweigh the budget, unless the client rewrites its input. */
@@ -143,7 +138,7 @@ __device__ __forceinline__ void run_relay(const walker &block, uint32_t group_co
     for (bool has_baton = false;;) {
         runner.look_at(limit);
         if (!has_baton)
-            await_baton(number);
+            meet_for_baton(number);
         baton from = batons[number];
         limit = from.base + budget;
         if (limit >= end || from.way.count >= most || from.way.exit >= group_count * BUDGET_GROUP) {
