@@ -15,6 +15,8 @@ enum {
      * to itself. */
     RELAY_GAIN = 8,
     RELAY_SEGMENT_LIMIT = 64,
+    /* More would make the turn of a tile from the host longer than its copy. */
+    FEW_RELAYED_CHUNKS = 96,
     SEGMENT_BYTES = sizeof(struct budget_report) + sizeof(struct budget_sums) +
                     sizeof(struct budget_leg) + sizeof(uint32_t) + 2 * BUDGET_CHUNK_BYTES,
 };
@@ -44,9 +46,9 @@ static void plan_stretches(struct slot *slot, const struct tile *tile, struct se
     for (uint32_t i = 0; i < tile->segment_count; i++)
         longest = max_u64(longest, segment_length(&tile->segments[i]));
     uint64_t steps = estimate * longest / tile->positions;
-    uint64_t affordable = FEW_CHUNKS + longest / ITEMS_PER_STEP;
+    uint64_t table_steps = longest / ITEMS_PER_STEP;
     launch->is_relayed = tile->segment_count <= RELAY_SEGMENT_LIMIT && steps > RELAY_GAIN &&
-                         steps <= RELAY_GAIN * affordable;
+                         steps <= FEW_RELAYED_CHUNKS + RELAY_GAIN * table_steps;
     /* A table balances the hops from stretch to stretch against the steps within one. A relay
      * makes no hops. */
     double stretches = launch->is_relayed ? estimate / 2.0 : sqrt(estimate + 1);
@@ -58,7 +60,7 @@ static void plan_stretches(struct slot *slot, const struct tile *tile, struct se
     uint64_t room = min_u64(room_in(&slot->device), room_in(&slot->host));
     selection->chunk_room = min_u64(CHUNK_LIMIT, room / BUDGET_CHUNK_BYTES);
 
-    if (launch->is_relayed || steps <= affordable)
+    if (launch->is_relayed || steps <= FEW_CHUNKS + table_steps)
         return;
     launch->table_rows = (uint32_t)divide_up(tile->positions, launch->stretch);
     uint64_t entries = room_in(&slot->device) / launch->table_rows / sizeof *launch->table;
@@ -89,9 +91,11 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
         .first_chunks = selection->first_chunks.device,
     };
     launch->groups = arena_take(&slot->device, launch->group_count * sizeof *launch->groups);
+    /* Tiles from the host are too short for the scan to wait long behind another's sums. */
+    bool is_long = tile->segments[0].residence == IN_DEVICE_MEMORY;
     if (!cuda_zero(slot, estimate, sizeof(uint32_t), error) ||
         !cuda_check(budget_launch_sums(launch, slot->stream), "summing weights", error) ||
-        !cuda_hasten(slot, error) ||
+        (is_long && !cuda_hasten(slot, error)) ||
         !cuda_check(budget_launch_scan(launch, slot->stream), "summing groups", error) ||
         !cuda_fetch(slot, estimate, sizeof(uint32_t), error))
         return false;
