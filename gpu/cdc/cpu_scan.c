@@ -5,6 +5,7 @@
 enum {
     LANES = 4,
     UNROLL = 8,
+    PREFETCH_BYTES = 1024,
     /* With fewer bits in common, testing both masks beats the false alarms. */
     LEAST_FILTER_BITS = 10,
 };
@@ -50,6 +51,8 @@ static inline __attribute__((always_inline)) void scan_lanes(const struct scan *
     for (size_t lane = 0; lane < LANES; lane++)
         hashes[lane] = hash_before(gear, bytes + lane * length);
     for (const uint8_t *end = bytes + length; bytes < end; bytes += UNROLL) {
+        /* The hardware fetches nothing ahead across a page's end. Lanes take turns. */
+        __builtin_prefetch(bytes + (uintptr_t)bytes / UNROLL % LANES * length + PREFETCH_BYTES);
 #pragma GCC unroll 32
         for (size_t i = 0; i < (size_t)UNROLL * LANES; i++) {
             const uint8_t *byte = bytes + i % LANES * length + i / LANES;
