@@ -51,6 +51,7 @@ kernel_sources = [
   'cdc/scan.cu',
   'cdc/stitch.cu',
   'cdc/walks.cu',
+  'cuda/probe.cu',
   'digest/kernels.cu',
   'marks/kernels.cu',
   'shift/claims.cu',

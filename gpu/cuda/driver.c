@@ -4,8 +4,8 @@
 
 #include "gpu/cuda/check.h"
 #include "gpu/cuda/import.h"
+#include "gpu/cuda/probe.h"
 #include "gpu/cuda/transfer.h"
-#include "gpu/marks/kernels.h"
 
 static bool choose(int gpu, struct error *error) {
     return cuda_check(cudaSetDevice(gpu), "making a context", error);
@@ -44,7 +44,7 @@ static bool list(struct gpu_facts gpus[GPU_LIMIT], int *count, struct error *err
 
 static bool open_gpu(int gpu, struct error *error) {
     return choose(gpu, error) &&
-           cuda_check(marks_find_code(), "looking for this build's code for the GPU", error);
+           cuda_check(cuda_find_code(), "looking for this build's code for the GPU", error);
 }
 
 static bool free_memory(int gpu, uint64_t *bytes, struct error *error) {

@@ -62,8 +62,3 @@ cudaError_t marks_launch_listing(marks_listing listing, cudaStream_t stream) {
         list_marks<<<blocks, THREADS, 0, stream>>>(listing);
     return cudaGetLastError();
 }
-
-cudaError_t marks_find_code(void) {
-    cudaFuncAttributes attributes;
-    return cudaFuncGetAttributes(&attributes, count_marks);
-}

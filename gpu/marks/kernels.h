@@ -23,9 +23,6 @@ struct marks_listing {
 
 cudaError_t marks_launch_listing(struct marks_listing listing, cudaStream_t stream);
 
-/* Fails if this build has no code that the current GPU can run. */
-cudaError_t marks_find_code(void);
-
 #ifdef __cplusplus
 }
 #endif
