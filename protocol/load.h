@@ -37,22 +37,25 @@ static inline float from_f16(uint16_t bits) {
     }                                                                                              \
     break
 
+#define LOAD_NARROW_INTEGERS                                                                       \
+    case DTYPE_I8:                                                                                 \
+        LOAD_AS(int8_t, );                                                                         \
+    case DTYPE_U8:                                                                                 \
+        LOAD_AS(uint8_t, );                                                                        \
+    case DTYPE_I16:                                                                                \
+        LOAD_AS(int16_t, );                                                                        \
+    case DTYPE_U16:                                                                                \
+        LOAD_AS(uint16_t, );                                                                       \
+    case DTYPE_I32:                                                                                \
+        LOAD_AS(int32_t, );                                                                        \
+    case DTYPE_U32:                                                                                \
+        LOAD_AS(uint32_t, )
+
 /* Converts elements [first, first + count) of `data`, which need not be aligned. */
 static inline void load_doubles(enum dtype dtype, const void *restrict data, uint64_t first,
                                 uint64_t count, double *restrict out) {
     switch (dtype) {
-    case DTYPE_I8:
-        LOAD_AS(int8_t, );
-    case DTYPE_U8:
-        LOAD_AS(uint8_t, );
-    case DTYPE_I16:
-        LOAD_AS(int16_t, );
-    case DTYPE_U16:
-        LOAD_AS(uint16_t, );
-    case DTYPE_I32:
-        LOAD_AS(int32_t, );
-    case DTYPE_U32:
-        LOAD_AS(uint32_t, );
+        LOAD_NARROW_INTEGERS;
     case DTYPE_I64:
         LOAD_AS(int64_t, );
     case DTYPE_U64:
@@ -72,18 +75,7 @@ static inline void load_doubles(enum dtype dtype, const void *restrict data, uin
 static inline void load_integers(enum dtype dtype, const void *restrict data, uint64_t first,
                                  uint64_t count, uint64_t *restrict out) {
     switch (dtype) {
-    case DTYPE_I8:
-        LOAD_AS(int8_t, );
-    case DTYPE_U8:
-        LOAD_AS(uint8_t, );
-    case DTYPE_I16:
-        LOAD_AS(int16_t, );
-    case DTYPE_U16:
-        LOAD_AS(uint16_t, );
-    case DTYPE_I32:
-        LOAD_AS(int32_t, );
-    case DTYPE_U32:
-        LOAD_AS(uint32_t, );
+        LOAD_NARROW_INTEGERS;
     default:
         LOAD_AS(uint64_t, );
     }
