@@ -1,6 +1,7 @@
 """Which way input travels, and how long shared memory lives."""
 
 import gc
+import os
 import tracemalloc
 
 import numpy as np
@@ -52,6 +53,15 @@ def test_a_small_file_is_read_here(any_client, transports, tmp_path):
     chunks = any_client.window(tmp_path / "x.raw", dtype=SAMPLES.dtype)
     assert chunks.ends.tolist() == window_ends(SAMPLES[:5000])
     assert transports == ["socket"]
+
+
+def test_a_small_file_that_cannot_be_read_is_an_error(client, monkeypatch):
+    """This file opens, but fails every read at its start. It gets an ordinary file's size."""
+    ordinary = os.stat(__file__)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "stat", lambda *_, **__: ordinary)
+        with pytest.raises(OSError, match="Input/output error"):
+            client.xet("/proc/self/mem")
 
 
 def test_a_mapping_that_differs_from_its_file(client, transports, tmp_path):

@@ -50,7 +50,7 @@ class RawFile(Source):
 
     def locate(self, connection: "Connection") -> "_native.Place | None":
         if self.size is not None and self.size <= _READ_HERE_LIMIT:
-            return np.fromfile(self.path, "u1")
+            return np.frombuffer(Path(self.path).read_bytes(), "u1")
         if self.size is None or not connection.is_local:
             return None
         self._file = _Descriptor(self.path)
