@@ -29,11 +29,12 @@ class Bench:
         self.client, self.ledger, self.cupy = client, ledger, cupy
         self.memory = cupy.empty(1 << 30, "u1") if cupy else client.buffer(64 << 20)
         words = self.memory.view("u8")
-        self.rate = words.nbytes / seconds_of(lambda: int(words.max()))[0]
         if cupy:
             other = cupy.empty_like(words)
             copy = lambda: (cupy.copyto(other, words), cupy.cuda.Device().synchronize())  # noqa: E731
             self.rate = 2 * words.nbytes / seconds_of(copy)[0]
+        else:
+            self.rate = words.nbytes / seconds_of(words.max)[0]
 
     def load(self, pattern):
         self.pattern = pattern
