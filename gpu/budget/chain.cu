@@ -138,7 +138,7 @@ template <bool IS_RELAYED>
 __global__ void __launch_bounds__(BUDGET_THREADS, IS_RELAYED ? 1 : 4)
     find_chain(const __grid_constant__ budget_launch launch) {
     __shared__ walk_memory memory;
-    walker walker(launch, segment_number(launch, blockIdx.x), blockIdx.x, memory);
+    walker walker(launch, segment_number(launch.segments, blockIdx.x), blockIdx.x, memory);
     budget_leg *legs = launch.legs + walker.in.position / launch.stretch + blockIdx.x;
     for (uint32_t i = threadIdx.x; i * launch.stretch < walker.length; i += BUDGET_THREADS)
         legs[i] = {};

@@ -91,11 +91,11 @@ static bool mark(struct slot *slot, struct tile *tile, struct error *error) {
         .first_chunks = selection->first_chunks.device,
     };
     launch->groups = arena_take(&slot->device, launch->group_count * sizeof *launch->groups);
-    /* Tiles from the host are too short for the scan to wait long behind another's sums. */
-    bool is_long = tile->segments[0].residence == IN_DEVICE_MEMORY;
+    /* A wait keeps a long tile's scan from queueing behind other tiles' sums. */
+    bool is_long = tile->segments[0].residence == IN_DEVICE_MEMORY && !slot->is_small;
     if (!cuda_zero(slot, estimate, sizeof(uint32_t), error) ||
         !cuda_check(budget_launch_sums(launch, slot->stream), "summing weights", error) ||
-        (is_long && !cuda_hasten(slot, error)) ||
+        (is_long && !cuda_wait(slot, error)) ||
         !cuda_check(budget_launch_scan(launch, slot->stream), "summing groups", error) ||
         !cuda_fetch(slot, estimate, sizeof(uint32_t), error))
         return false;

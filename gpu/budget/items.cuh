@@ -44,10 +44,6 @@ __device__ __forceinline__ void weigh_items(const budget_rule &rule, const segme
                       : budget_sums{};
 }
 
-__device__ inline segment segment_number(const budget_launch &launch, uint32_t index) {
-    return launch.segments.all ? launch.segments.all[index] : launch.segments.one;
-}
-
 __device__ inline budget_sums *groups_of(const budget_launch &launch, const segment &in,
                                          uint32_t index) {
     return launch.groups + in.position / BUDGET_GROUP + index;

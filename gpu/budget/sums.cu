@@ -66,7 +66,7 @@ __global__ void __launch_bounds__(BUDGET_THREADS) scan_groups(budget_launch laun
         load::TempStorage loading;
         store::TempStorage storing;
     } exchange;
-    segment in = segment_number(launch, blockIdx.x);
+    segment in = segment_number(launch.segments, blockIdx.x);
     budget_sums *groups = groups_of(launch, in, blockIdx.x);
     uint32_t count = divide_up(segment_length(&in), BUDGET_GROUP);
     budget_sums total = {};

@@ -189,7 +189,7 @@ __device__ int32_t follow(const chain &chain, int32_t start) {
 __global__ void __launch_bounds__(THREADS, 2)
     stitch(const __grid_constant__ cdc_launch launch, int32_t first_start) {
     uint32_t index = blockIdx.x;
-    segment whole = launch.segments.all ? launch.segments.all[index] : launch.segments.one;
+    segment whole = segment_number(launch.segments, index);
     chain chain(launch, share_rule(launch.rule), whole, index);
     int32_t start = index ? 0 : first_start;
     if (chain.span_count > 0)

@@ -23,6 +23,10 @@ static inline uint32_t span_block_count(const struct tile *tile, uint32_t span) 
 }
 
 #ifdef __CUDACC__
+__device__ inline segment segment_number(const segment_table &table, uint32_t index) {
+    return table.all ? table.all[index] : table.one;
+}
+
 /* The last segment for which `is_at_or_before(position, index)` holds. */
 template <class Test>
 __device__ inline segment find_segment(const segment_table &table, Test is_at_or_before,

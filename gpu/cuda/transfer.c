@@ -146,7 +146,3 @@ bool cuda_fetch(struct slot *slot, struct mirror mirror, uint64_t size, struct e
 bool cuda_wait(struct slot *slot, struct error *error) {
     return cuda_fetch(slot, (struct mirror){0}, 0, error);
 }
-
-bool cuda_hasten(struct slot *slot, struct error *error) {
-    return slot->stream == slot->urgent_stream || cuda_wait(slot, error);
-}

@@ -23,9 +23,5 @@ bool cuda_fetch(struct slot *slot, struct mirror mirror, uint64_t size, struct e
 /* A fetch of nothing. */
 bool cuda_wait(struct slot *slot, struct error *error);
 
-/* Call between a long kernel and a short one, which would else queue behind other tiles' long ones.
- */
-bool cuda_hasten(struct slot *slot, struct error *error);
-
 /* Call after a fetch, before queueing long work that other tiles should not wait for. */
 void cuda_resume_bulk(struct slot *slot);

@@ -3,16 +3,17 @@
 #include <cub/warp/warp_reduce.cuh>
 
 #include "gpu/cuda/load.cuh"
+#include "gpu/cuda/warp.cuh"
 
 namespace {
 
 constexpr int THREADS = 128;
-constexpr int WARPS = THREADS / 32;
+constexpr int WARPS = THREADS / WARP;
 
 /* The result is in lane 0. */
 template <class Value, class Join> __device__ Value join_warp(Value own, Join join) {
     __shared__ typename cub::WarpReduce<Value>::TempStorage storage[WARPS];
-    return cub::WarpReduce<Value>(storage[threadIdx.x / 32]).Reduce(own, join);
+    return cub::WarpReduce<Value>(storage[threadIdx.x / WARP]).Reduce(own, join);
 }
 
 template <int LANES> __device__ __forceinline__ sums join_lanes(sums own) {
@@ -45,11 +46,12 @@ __device__ __forceinline__ bool summarise_finite(Samples x, int first, int limit
     constexpr int BATCH = 16;
     auto pivot = x.narrow(first), low = pivot, high = pivot;
     double lowered = -(double)pivot * DEVIATION_SCALE, deviations = 0, squares = 0;
-    for (int i = first + threadIdx.x % 32; i < limit; i += BATCH * 32) {
+    for (int i = first + threadIdx.x % WARP; i < limit; i += BATCH * WARP) {
         decltype(pivot) batch[BATCH];
 #pragma unroll
         for (int k = 0; k < BATCH; k++)
-            batch[k] = k * 32 < limit - i ? x.narrow(i + k * 32) : pivot; /* which adds nothing */
+            batch[k] =
+                k * WARP < limit - i ? x.narrow(i + k * WARP) : pivot; /* which adds nothing */
 #pragma unroll
         for (auto value : batch) {
             double deviation = fma((double)value, DEVIATION_SCALE, lowered);
@@ -61,18 +63,18 @@ __device__ __forceinline__ bool summarise_finite(Samples x, int first, int limit
     }
     if (!__all_sync(~0U, isfinite(deviations + lowered)))
         return false;
-    sums total = join_lanes<32>({(double)low, (double)high, deviations, squares, 0});
+    sums total = join_lanes<WARP>({(double)low, (double)high, deviations, squares, 0});
     total.count = limit - first;
     result = summary_of(total, (double)pivot, total.count);
     return true;
 }
 
 /* How many cuts lie before the position, given that it is at least `low` and below
- * low + 32 * step. The lanes of a warp probe the list side by side. */
+ * low + WARP * step. The lanes of a warp probe the list side by side. */
 __device__ uint32_t cuts_before(const stats_launch &launch, uint32_t position, uint32_t low,
                                 uint32_t step) {
-    for (; step > 0; step /= 32) {
-        uint32_t probe = low + (threadIdx.x % 32 + 1) * step - 1;
+    for (; step > 0; step /= WARP) {
+        uint32_t probe = low + (threadIdx.x % WARP + 1) * step - 1;
         bool is_before = probe < launch.count && launch.cuts[probe] < position;
         low += step * __popc(__ballot_sync(~0U, is_before));
     }
@@ -82,7 +84,7 @@ __device__ uint32_t cuts_before(const stats_launch &launch, uint32_t position, u
 /* A warp for each span. */
 __global__ void __launch_bounds__(THREADS, 6)
     summarise_parts(const __grid_constant__ stats_launch launch) {
-    uint32_t span = blockIdx.x * WARPS + threadIdx.x / 32, lane = threadIdx.x % 32, offset;
+    uint32_t span = blockIdx.x * WARPS + threadIdx.x / WARP, lane = threadIdx.x % WARP, offset;
     if (span >= launch.span_count)
         return;
     segment in = segment_of_block(launch.segments, span, SUMMARY_LIMIT, offset);
@@ -93,25 +95,25 @@ __global__ void __launch_bounds__(THREADS, 6)
     with_samples<double>(launch.dtype, in, in.begin + offset, [&](auto x) {
         /* Memory works while the warp looks for its cuts. */
         constexpr int LINE = 128 / sizeof *x.data;
-        for (int i = lane * LINE; i < length; i += 32 * LINE)
+        for (int i = lane * LINE; i < length; i += WARP * LINE)
             x.prefetch(i);
         uint32_t first = cuts_before(launch, start, 0, 1 << 15);
         uint32_t last = cuts_before(launch, start + length - 1, first, 1);
-        if (last == first + 32)
+        if (last == first + WARP)
             last = cuts_before(launch, start + length - 1, last, 1 << 10);
         auto from = [&](uint32_t chunk) {
             return chunk == first ? 0 : (int)(launch.cuts[chunk - 1] + 1 - start);
         };
         auto to = [&](uint32_t chunk) { return chunk == last ? length : from(chunk + 1); };
         if (last - first >= 16) {
-            for (uint32_t chunk = first + lane; chunk <= last; chunk += 32)
+            for (uint32_t chunk = first + lane; chunk <= last; chunk += WARP)
                 launch.parts[chunk + span] = summarise<1>(x, from(chunk), to(chunk));
             return;
         }
         for (uint32_t chunk = first; chunk <= last; chunk++) {
             summary part;
             if (!summarise_finite(x, from(chunk), to(chunk), part))
-                part = summarise<32>(x, from(chunk), to(chunk));
+                part = summarise<WARP>(x, from(chunk), to(chunk));
             if (lane == 0)
                 launch.parts[chunk + span] = part;
         }
@@ -134,7 +136,7 @@ __device__ uint2 parts_of(const stats_launch &launch, uint32_t chunk) {
 /* A thread for each chunk, which its warp helps if the chunk is long. */
 __global__ void __launch_bounds__(THREADS)
     merge_parts(const __grid_constant__ stats_launch launch) {
-    uint32_t chunk = blockIdx.x * THREADS + threadIdx.x, lane = threadIdx.x % 32;
+    uint32_t chunk = blockIdx.x * THREADS + threadIdx.x, lane = threadIdx.x % WARP;
     uint2 parts = chunk <= launch.count ? parts_of(launch, chunk) : uint2{0, 0};
     auto merged = [&](uint32_t first, uint32_t limit, uint32_t step) {
         summary total = {};
@@ -148,13 +150,13 @@ __global__ void __launch_bounds__(THREADS)
         }
         return total;
     };
-    bool is_long = parts.y - parts.x > 32;
+    bool is_long = parts.y - parts.x > WARP;
     if (!is_long && chunk <= launch.count)
         stats_store(launch.results, launch.count, chunk, merged(parts.x, parts.y, 1));
     for (uint32_t waiting = __ballot_sync(~0U, is_long); waiting; waiting &= waiting - 1) {
         int owner = __ffs(waiting) - 1;
         summary total = join_warp(
-            merged(__shfl_sync(~0U, parts.x, owner) + lane, __shfl_sync(~0U, parts.y, owner), 32),
+            merged(__shfl_sync(~0U, parts.x, owner) + lane, __shfl_sync(~0U, parts.y, owner), WARP),
             [](summary a, summary b) { return summary_merge(a, b); });
         if (lane == 0)
             stats_store(launch.results, launch.count, chunk + owner, total);

@@ -3,6 +3,7 @@
  * on. */
 #pragma once
 
+#include "gpu/cuda/warp.cuh"
 #include "gpu/window/cells.cuh"
 #include "gpu/window/run.cuh"
 
@@ -14,7 +15,7 @@ template <class real_type> struct long_windows {
     struct warp_memory {
         /* What this warp adds to the windows of earlier warps, and to those of later ones. */
         typename math::aligned_moments for_earlier, for_later;
-        real near[32 * RUN_STRIDE], far[32 * RUN_STRIDE];
+        real near[WARP * RUN_STRIDE], far[WARP * RUN_STRIDE];
     };
 
     static size_t shared_bytes(uint32_t span) {
@@ -29,7 +30,7 @@ template <class real_type> struct long_windows {
      * lane at the far end. */
     template <bool ABOVE>
     static __device__ __forceinline__ moments scan_lanes(moments &own, moments none) {
-        int room = ABOVE ? 31 - threadIdx.x % 32 : threadIdx.x % 32;
+        int room = ABOVE ? WARP - 1 - threadIdx.x % WARP : threadIdx.x % WARP;
         auto from = [&](moments value, int distance) {
             return math::moved(value, [=](real part) {
                 return ABOVE ? __shfl_down_sync(~0U, part, distance)
@@ -38,7 +39,7 @@ template <class real_type> struct long_windows {
         };
         moments inclusive = own;
 #pragma unroll
-        for (int distance = 1; distance < 32; distance *= 2) {
+        for (int distance = 1; distance < WARP; distance *= 2) {
             moments other = from(inclusive, distance);
             if (distance <= room)
                 inclusive = math::moments_join(inclusive, other);
@@ -53,8 +54,9 @@ template <class real_type> struct long_windows {
     static __device__ __forceinline__ moments add_core(moments into, real pivot, Samples x,
                                                        int first, int limit) {
         constexpr int BATCH = 8;
-        for (int i = first + threadIdx.x / 32 * 32 * BATCH; i < limit; i += blockDim.x * BATCH) {
-            batch<real, BATCH, 32> part;
+        for (int i = first + threadIdx.x / WARP * WARP * BATCH; i < limit;
+             i += blockDim.x * BATCH) {
+            batch<real, BATCH, WARP> part;
             part.load(x, i, limit, pivot); /* the pivot adds nothing */
 #pragma unroll
             for (real value : part.values)
@@ -86,13 +88,13 @@ template <class real_type> struct long_windows {
         judge<real> verdicts;
         if (!window_fits(&place.in, place.first(), window))
             return verdicts;
-        int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+        int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
         int summarised = window_summarised(window, span);
         warp_memory *warps = (warp_memory *)shared_memory, &own = warps[warp];
         real before, pivot;
         moments core;
         with_samples<real>(launch.dtype, place.in, place.first(), [&](auto x) {
-            batch<real, RUN, 32> near, far;
+            batch<real, RUN, WARP> near, far;
             before = sample_before<real>(x, place);
             if (warp > 0 && lane == 0)
                 before = x[warp * WINDOW_WARP_SPAN - 1];
@@ -106,7 +108,7 @@ template <class real_type> struct long_windows {
             core = add_core(core, pivot, x, span + summarised, window);
         });
         if (window > span)
-            core = math::template join_lanes<32>(
+            core = math::template join_lanes<WARP>(
                 add_summaries(core, pivot, launch, place, summarised));
         __syncwarp();
 
@@ -120,7 +122,7 @@ template <class real_type> struct long_windows {
         if (lane == 0)
             own.for_earlier = {total};
         total = math::moments_join(scan_lanes<false>(earlier, none), core);
-        if (lane == 31)
+        if (lane == WARP - 1)
             own.for_later = {total};
         moments middle = math::moments_join(math::moments_join(later, earlier), core);
         __syncthreads();
