@@ -36,8 +36,11 @@ static bool has_its_buffers(const gpuchunk_job *job) {
 
 static bool prepare_buffers(const gpuchunk_job *job, struct error *error) {
     for (size_t i = 0; job->request.op == OP_RUN && i < USE_LIMIT; i++)
-        if (job->buffers[i] && !buffer_prepare(job->buffers[i], error))
-            return false;
+        if (job->buffers[i] && !buffer_prepare(job->buffers[i], error)) {
+            if (i != USE_RING)
+                return false;
+            ring_forgo(job->client);
+        }
     return true;
 }
 

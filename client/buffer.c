@@ -47,7 +47,9 @@ bool buffer_prepare(gpuchunk_buffer *buffer, struct error *error) {
 void buffer_note_answer(gpuchunk_buffer *buffer, const struct error *error) {
     gpuchunk_client *client = buffer->client;
     buffer->session = error ? 0 : client->session.number;
-    if (buffer->is_attaching && error)
+    if (error && buffer == client->ring.buffer)
+        ring_forgo(client);
+    else if (buffer->is_attaching && error)
         backlog_disappoint(client, buffer, error);
     else if (buffer->is_attaching)
         client->backlog_due = AT_ONCE;
@@ -109,22 +111,40 @@ static void *map_sealed(int fd, uint64_t size) {
     return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 }
 
+static bool draft_shared(gpuchunk_client *client, uint64_t size, gpuchunk_buffer *draft,
+                         struct error *error) {
+    *draft = (gpuchunk_buffer){client, .size = size, .memory = MEMORY_SHARED};
+    draft->fd = memfd_create("gpuchunk", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    draft->data = map_sealed(draft->fd, size);
+    if (draft->data != MAP_FAILED)
+        return true;
+    error_set(error, ERROR_NO_MEMORY, "cannot make a shared buffer of %" PRIu64 " bytes: %s", size,
+              strerror(errno));
+    if (draft->fd >= 0)
+        close(draft->fd);
+    return false;
+}
+
+gpuchunk_buffer *buffer_new_unattached(gpuchunk_client *client, uint64_t size) {
+    gpuchunk_buffer *buffer = malloc(sizeof *buffer);
+    if (!buffer || !draft_shared(client, size, buffer, &(struct error){0})) {
+        free(buffer);
+        return NULL;
+    }
+    buffer->region = ++client->last_id;
+    buffer->holders = 1;
+    return buffer;
+}
+
 int gpuchunk_buffer_new(gpuchunk_client *client, uint64_t size, gpuchunk_buffer **buffer) {
     if (!client || !buffer)
         return REPORT_NULL();
     if (size == 0)
         return report_misuse(__func__, "a buffer cannot be empty");
-    gpuchunk_buffer draft = {client, .size = size, .memory = MEMORY_SHARED};
-    draft.fd = memfd_create("gpuchunk", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    draft.data = map_sealed(draft.fd, size);
-    if (draft.data == MAP_FAILED) {
-        struct error error;
-        error_set(&error, ERROR_NO_MEMORY, "cannot make a shared buffer of %" PRIu64 " bytes: %s",
-                  size, strerror(errno));
-        if (draft.fd >= 0)
-            close(draft.fd);
+    gpuchunk_buffer draft;
+    struct error error;
+    if (!draft_shared(client, size, &draft, &error))
         return report_error(&error);
-    }
     int status = attach(&draft, buffer);
     if (status < 0)
         munmap(draft.data, size);

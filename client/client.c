@@ -138,11 +138,14 @@ void gpuchunk_client_close(gpuchunk_client *client) {
         return;
     /* Another thread may have been changing the client at the fork, so its memory is left. */
     if (client_is_inherited(client)) {
+        gpuchunk_buffer_free(client->ring.buffer);
         close_descriptors(client);
         return;
     }
     session_hang_up(client);
     request_for_each_in_flight(client, request_end, NULL);
+    gpuchunk_buffer_free(client->ring.buffer);
+    array_free(&client->ring.fetches);
     close_descriptors(client);
     link_done(&client->link, client->timeout_ms);
     pthread_cond_destroy(&client->changed);

@@ -47,6 +47,7 @@ enum buffer_use {
     USE_INPUT, /* or what an `attach` attaches */
     USE_FLAGS,
     USE_OUTPUT,
+    USE_RING,
     USE_LIMIT
 };
 
@@ -77,6 +78,7 @@ struct gpuchunk_job {
     struct array packed_offsets; /* for a batch in a buffer that came with none */
 
     struct upload whole_upload; /* as it was when the first frame began */
+    uint64_t filled;            /* fetches that are served, and not yet reported */
     bool is_stream;
     bool is_committed; /* to this try: its input is gone, or the caller has been told of its cuts */
     bool has_timed_out, has_lost_device;
@@ -116,6 +118,15 @@ struct inbox {
     uint8_t bytes[INBOX_SIZE];
 };
 
+/* Shared memory that carries one job's input at a time, in blocks that the daemon fetches. */
+struct ring {
+    gpuchunk_buffer *buffer; /* once it has repaid itself */
+    uint64_t forgone;        /* bytes that it could have carried until then */
+    gpuchunk_job *job;
+    struct array fetches; /* struct copy: asked for, and not yet served */
+    uint64_t asked_to;    /* where the job's latest fetch ends */
+};
+
 /* The life of one connection. */
 struct session {
     uint64_t number; /* from 1 */
@@ -145,6 +156,7 @@ struct gpuchunk_client {
     struct job_queue backlog, news;
     uint64_t backlog_due;
     struct notifier notifier;
+    struct ring ring;
     struct outbox outbox;
     struct inbox inbox;
 };
@@ -223,6 +235,19 @@ bool buffer_is_attached(const gpuchunk_buffer *buffer);
 void buffer_note_answer(gpuchunk_buffer *buffer, const struct error *error);
 /* Detaches and frees it when its last holder lets go. */
 void buffer_release(gpuchunk_buffer *buffer);
+/* Shared memory that is attached when a job first needs it. NULL if it cannot be had. */
+gpuchunk_buffer *buffer_new_unattached(gpuchunk_client *client, uint64_t size);
+
+/* ring.c */
+/* Lends the ring to a new job, if it is free and would be faster than the socket. */
+void ring_offer(gpuchunk_job *job);
+/* The ring could not be attached: its job, if any, takes the socket after all. */
+void ring_forgo(gpuchunk_client *client);
+/* The job has left its connection, and what was fetched there is void. */
+void ring_recall(gpuchunk_job *job);
+bool ring_accept_fetch(gpuchunk_job *job, const struct message *fetch, struct error *error);
+/* Serves some of the fetches. */
+void ring_fill(gpuchunk_client *client);
 
 /* outbox.c */
 bool upload_is_empty(const struct upload *upload);

@@ -13,8 +13,9 @@
  * it can. It cannot once the caller has been handed cuts or told GPUCHUNK_READY, once a stream has
  * sent bytes, or once GPUCHUNK_SENT has given memory back. Such a job fails with a retryable error.
  *
- * The library starts no thread, so data moves only while some thread is inside one of its calls.
- * It prints nothing and raises no signal. Structures that it allocates may grow at their end. */
+ * The library leaves no thread running, so data moves only while some thread is inside one of its
+ * calls. It prints nothing and raises no signal. Structures that it allocates may grow at their
+ * end. */
 #ifndef GPUCHUNK_H
 #define GPUCHUNK_H
 

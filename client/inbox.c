@@ -97,6 +97,8 @@ static bool accept_header(gpuchunk_client *client, const uint8_t *header,
     if (!job)
         return FAIL(error, ERROR_MALFORMED, "the daemon answered a request that was not made");
     switch (message->op) {
+    case OP_FETCH:
+        return ring_accept_fetch(job, message, error);
     case OP_PIECE:
         return begin_piece(&client->inbox, job, prefix.payload_size, error);
     case OP_ITEM_FAILED:

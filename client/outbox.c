@@ -80,12 +80,16 @@ static struct iovec take_front(struct iovec *bytes, size_t most) {
     return front;
 }
 
-static void take_payload(struct outbox *outbox, struct upload *upload) {
+/* Returns whether more is left for the socket. */
+static bool take_payload(struct outbox *outbox, gpuchunk_job *job) {
+    struct upload *upload = &job->upload;
+    struct iovec *data = job->request.ring ? &(struct iovec){0} : &upload->data;
     uint64_t room = min_u64(FRAME_DATA_LIMIT, outbox->payload_limit - size_of_tables(upload));
     outbox->parts[1] = take_front(&upload->tables[0], SIZE_MAX);
     outbox->parts[2] = take_front(&upload->tables[1], SIZE_MAX);
     outbox->parts[3] = take_front(&upload->flags, room);
-    outbox->parts[4] = take_front(&upload->data, room - outbox->parts[3].iov_len);
+    outbox->parts[4] = take_front(data, room - outbox->parts[3].iov_len);
+    return upload->flags.iov_len > 0 || data->iov_len > 0;
 }
 
 static void begin_next_frame(struct outbox *outbox) {
@@ -97,12 +101,17 @@ static void begin_next_frame(struct outbox *outbox) {
         begin_frame(outbox, &(struct message){.op = OP_CANCEL, .id = job->request.id});
         return;
     }
+    if (job->filled) {
+        begin_frame(outbox, &(struct message){
+                                .op = OP_FILLED, .id = job->request.id, .count = job->filled});
+        job->filled = 0;
+        return;
+    }
 
     if (!job->begun)
         job->whole_upload = job->upload;
     job->is_committed |= job->is_stream && !upload_is_empty(&job->upload);
-    take_payload(outbox, &job->upload);
-    bool is_left = !upload_is_empty(&job->upload);
+    bool is_left = take_payload(outbox, job);
     if (is_left)
         enqueue(outbox, job);
     bool more = is_left || job->streaming;

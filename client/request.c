@@ -62,6 +62,7 @@ void request_submit(gpuchunk_job *job) {
     if (job->request.id == 0)
         job->request.id = ++job->client->last_id;
     job->expiry = job->request.deadline_ms ? clock_after(job->request.deadline_ms) : NEVER;
+    ring_offer(job);
     for (size_t i = 0; i < USE_LIMIT; i++)
         if (job->buffers[i])
             job->buffers[i]->holders++;
@@ -108,6 +109,7 @@ void request_recall(gpuchunk_job *job) {
     job->in_flight = false;
     job->client->session.requests--;
     outbox_withdraw(job);
+    ring_recall(job);
 }
 
 gpuchunk_job *request_lookup(gpuchunk_client *client, uint64_t id) {
@@ -149,6 +151,8 @@ void request_end(gpuchunk_job *job, const struct error *error) {
     for (size_t i = 0; i < USE_LIMIT; i++)
         if (job->buffers[i])
             buffer_release(job->buffers[i]);
+    if (job->client->ring.job == job)
+        job->client->ring.job = NULL;
     job->done = true;
     if (error)
         job->error = *error;

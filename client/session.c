@@ -24,7 +24,8 @@ static uint64_t end_of_patience(const gpuchunk_client *client) {
 }
 
 uint64_t session_due(const gpuchunk_client *client) {
-    if (client->link.secure.may_have_more || has_drained(&client->session))
+    if (client->link.secure.may_have_more || client->ring.fetches.size > 0 ||
+        has_drained(&client->session))
         return AT_ONCE;
     return min_u64(client->backlog_due, end_of_patience(client));
 }
@@ -79,6 +80,7 @@ static void exchange(gpuchunk_client *client, short events) {
             inbox_read(client);
         if (events & POLLOUT)
             outbox_resume(client);
+        ring_fill(client);
     } else if (client->link.state != LINK_DOWN && events) {
         come_up(client, link_proceed);
     }

@@ -54,7 +54,7 @@ static bool start_request(struct connection *connection, struct incoming *incomi
     }
 }
 
-/* `write` and `cancel` have no reply of their own: a fault in one fails its job. */
+/* `write`, `filled` and `cancel` have no reply of their own: a fault in one fails its job. */
 static void continue_request(struct connection *connection, const struct incoming *incoming,
                              struct error *error) {
     const struct message *message = &incoming->message;
@@ -76,7 +76,8 @@ static uint64_t route(struct connection *connection, struct incoming *incoming, 
             connection_refuse(connection, 0, error);
         return 0;
     }
-    if (id != 0 && (message->op == OP_WRITE || message->op == OP_CANCEL)) {
+    if (id != 0 &&
+        (message->op == OP_WRITE || message->op == OP_FILLED || message->op == OP_CANCEL)) {
         continue_request(connection, incoming, error);
         return id;
     }

@@ -52,23 +52,25 @@ bool input_init(struct input *input, struct request *request, struct job *job,
         .has_more = message->more,
     };
     incoming->fd = -1;
-    if (message->region && input->fd >= 0)
-        return FAIL(error, ERROR_MALFORMED, "the input cannot be both a region and a file");
+    if ((message->region != 0) + (message->ring != 0) + (input->fd >= 0) > 1)
+        return FAIL(error, ERROR_MALFORMED,
+                    "the input can be only one of a region, a ring and a file");
     if (message->region) {
         input->region = region_use(request->connection, message->region, error);
         if (!input->region)
             return false;
     }
-    if ((input->is_batch && !make_table(input, incoming->payload_size, error)) ||
+    if ((message->ring && !input_init_ring(input, message->ring, error)) ||
+        (input->is_batch && !make_table(input, incoming->payload_size, error)) ||
         !input_init_flags(input, message, error))
         return false;
     uint64_t preamble = input->preamble[0].iov_len + input->preamble[1].iov_len;
+    if (message->offset && !input->region && input->fd < 0)
+        return FAIL(error, ERROR_MALFORMED, "only a region or a file has an 'offset'");
     if (!input_is_inline(input))
         return (incoming->payload_size <= preamble &&
                 (!message->more || input->preamble[1].iov_len)) ||
                input_refuse_inline(error);
-    if (message->offset)
-        return FAIL(error, ERROR_MALFORMED, "inline input has no 'offset'");
     if (message->size == 0)
         input->size = message->more
                           ? SIZE_UNKNOWN
@@ -82,6 +84,7 @@ void input_done(struct input *input) {
         input_deallocate(input, input->table, table_bytes(input));
     input_free_flags(input);
     region_unref(input->region);
+    region_unref(input->ring);
     user_close_descriptor(input_user(input), input->fd);
 }
 
@@ -145,7 +148,7 @@ void input_begin(struct input *input, struct device *device) {
         input->whole.view =
             (struct view){memory->import.address, 0, memory->import.size, memory_residence(memory)};
     }
-    if (input->region || (input->fd >= 0 && input->size == 0)) {
+    if (input->region || (input_is_asked_for(input) && input->size == 0)) {
         input->whole.is_ready = true;
         job_add_block(input->job, &input->whole);
     }
@@ -153,15 +156,28 @@ void input_begin(struct input *input, struct device *device) {
         job_end_input(input->job);
 }
 
+/* Memory that is not the heap's, and so does not count against the user. Null if there is none. */
+static uint8_t *borrow(struct input *input, uint64_t capacity, uint64_t ring_offset) {
+    if (input->ring)
+        return (uint8_t *)input->ring->memory.import.address + ring_offset;
+    return input->fd >= 0 && capacity <= STAGING_BLOCK_BYTES ? device_take_staging(input->device)
+                                                             : NULL;
+}
+
+static void give_back(struct input *input, uint8_t *borrowed, uint64_t capacity) {
+    if (!borrowed)
+        quota_return(&input_user(input)->quotas, RESOURCE_MEMORY, capacity);
+    else if (!input->ring)
+        device_return_staging(input->device, borrowed);
+}
+
 struct input_block *input_add_block(struct input *input, uint64_t start, uint64_t capacity,
-                                    struct error *error) {
+                                    uint64_t ring_offset, struct error *error) {
     struct error ignored;
     bool is_needed = input->held_blocks < 2;
     error = is_needed ? error : &ignored;
-    uint8_t *staging = input->fd >= 0 && capacity <= STAGING_BLOCK_BYTES
-                           ? device_take_staging(input->device)
-                           : NULL;
-    uint64_t own = staging ? 0 : capacity;
+    uint8_t *borrowed = borrow(input, capacity, ring_offset);
+    uint64_t own = borrowed ? 0 : capacity;
     /* Getting ahead must not make other jobs fail as busy. */
     if (!is_needed && own > quota_room(&input_user(input)->quotas, RESOURCE_MEMORY, 2))
         return NULL;
@@ -169,17 +185,19 @@ struct input_block *input_add_block(struct input *input, uint64_t start, uint64_
         return NULL;
     struct input_block *block = malloc(sizeof *block + own);
     if (!block) {
-        quota_return(&input_user(input)->quotas, RESOURCE_MEMORY, own);
-        if (staging)
-            device_return_staging(input->device, staging);
+        give_back(input, borrowed, capacity);
         (void)FAIL_NO_MEMORY(error);
         return NULL;
     }
-    uint8_t *memory = staging ? staging : (uint8_t *)(block + 1);
+    uint8_t *memory = borrowed ? borrowed : (uint8_t *)(block + 1);
+    enum residence residence = input->ring ? memory_residence(&input->ring->memory)
+                               : borrowed  ? IN_PINNED_MEMORY
+                                           : IN_PAGEABLE_MEMORY;
     *block = (struct input_block){
-        .block.view = {memory, start, start, staging ? IN_PINNED_MEMORY : IN_PAGEABLE_MEMORY},
+        .block.view = {memory, start, start, residence},
         .memory = memory,
         .capacity = capacity,
+        .is_borrowed = borrowed,
         .input = input,
     };
     input->last = block;
@@ -195,10 +213,7 @@ void input_free_blocks(struct input *input, struct block_list *blocks) {
         if (each == &input->whole)
             continue;
         struct input_block *block = CONTAINER_OF(each, struct input_block, block);
-        if (each->view.residence == IN_PINNED_MEMORY)
-            device_return_staging(input->device, block->memory);
-        else
-            quota_return(&input_user(input)->quotas, RESOURCE_MEMORY, block->capacity);
+        give_back(input, block->is_borrowed ? block->memory : NULL, block->capacity);
         input->held_bytes -= block->capacity;
         input->held_blocks--;
         free(block);

@@ -6,16 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "protocol/placement.h"
-
-/* Each block that is not read yet keeps one thread busy. */
-enum {
-    GPU_BLOCKS = 24,
-    CPU_BLOCKS = 32,
-    /* A long context makes for large blocks, and so for fewer. */
-    READ_AHEAD_BYTES = 256 << 20,
-};
-
 static const char *kind_of(mode_t mode) {
     return S_ISFIFO(mode)   ? "a FIFO"
            : S_ISDIR(mode)  ? "a directory"
@@ -69,29 +59,7 @@ static void on_read(struct request_errand *errand) {
     input->request->kind->resume(input->request);
 }
 
-bool input_read_ahead(struct input *input, struct error *error) {
-    if (input->fd < 0 || !input->device)
-        return true;
-    bool is_cpu = input->device->number == PLACE_CPU;
-    int most =
-        is_cpu ? (int)min_u64(CPU_BLOCKS, 2 + 2 * (uint64_t)input->device->slot_count) : GPU_BLOCKS;
-    uint64_t overlap = tiler_overlap(&input->job->tiler);
-    /* The CPU's blocks are small enough to be in its cache still when they are chunked. A GPU's
-     * are as large as keeps every reader busy. */
-    uint64_t usual = max_u64(max_u64(MIB, 8 * overlap), is_cpu ? 0 : input->size / GPU_BLOCKS);
-    usual = min_u64(usual, STAGING_BLOCK_BYTES);
-    uint64_t capacity = max_u64(usual, 4 * overlap);
-    most = (int)min_u64((uint64_t)most, max_u64(2, READ_AHEAD_BYTES / capacity));
-    error->code = ERROR_NONE;
-    while (input->received < input->size && input->held_blocks < most) {
-        uint64_t start = input->received ? input->received - overlap : 0;
-        struct input_block *block =
-            input_add_block(input, start, min_u64(capacity, input->size - start), error);
-        if (!block)
-            break;
-        input->received = start + block->capacity;
-        block->reading = (struct request_errand){.work = read_block, .on_return = on_read};
-        request_send_errand(input->request, &block->reading);
-    }
-    return !error->code;
+void input_read_block(struct input_block *block) {
+    block->reading = (struct request_errand){.work = read_block, .on_return = on_read};
+    request_send_errand(block->input->request, &block->reading);
 }

@@ -35,7 +35,7 @@ static bool add_block(struct input *input, uint64_t payload_left, struct error *
     uint64_t overlap = tiler_overlap(&input->job->tiler);
     uint64_t kept = last ? min_u64(overlap, last->capacity) : 0;
     struct input_block *block = input_add_block(
-        input, input->received - kept, kept + fresh_bytes(input, payload_left, overlap), error);
+        input, input->received - kept, kept + fresh_bytes(input, payload_left, overlap), 0, error);
     if (block && last)
         memcpy(block->memory, last->memory + last->capacity - kept, kept);
     return block != NULL;

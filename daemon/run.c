@@ -117,8 +117,12 @@ static bool set_deadline(struct run *run, uint64_t milliseconds, struct error *e
     return true;
 }
 
+static struct region *source_region(const struct run *run) {
+    return run->input.ring ? run->input.ring : run->input.region;
+}
+
 static bool wants_pinning(const struct run *run, const struct seat *seat) {
-    const struct region *region = run->input.region;
+    const struct region *region = source_region(run);
     bool is_on_gpu = seat->device && seat->device->number != PLACE_CPU;
     return is_on_gpu && !run->job.is_small && region &&
            region->memory.import.kind == MEMORY_SHARED && region->memory.pinning == PINNING_UNTRIED;
@@ -141,7 +145,7 @@ static void prepare(struct request_errand *errand) {
                                        SEAT_BLOCKING, &run->seat, &run->refusal) != SEAT_FOUND)
         return;
     if (wants_pinning(run, &run->seat))
-        memory_pin(&run->input.region->memory, run->seat.device->number);
+        memory_pin(&source_region(run)->memory, run->seat.device->number);
 }
 
 static void on_prepared(struct request_errand *errand) {
@@ -202,8 +206,8 @@ static bool seat(struct run *run, struct error *error) {
         return true;
     }
     run->job.seat = run->seat;
-    run->runs_on_loop =
-        run->seat.device->number == PLACE_CPU && !input->has_more && claim_loop(run);
+    run->runs_on_loop = run->seat.device->number == PLACE_CPU && !input->has_more && !input->ring &&
+                        claim_loop(run);
     begin(run);
     return true;
 }
@@ -245,8 +249,10 @@ bool runs_await_workers(const struct connection *connection) {
 }
 
 bool run_write(struct run *run, const struct incoming *incoming, struct error *error) {
+    if (run && incoming->message.op == OP_FILLED)
+        return input_accept_filled(&run->input, incoming->message.count, error);
     if (!run || !run->input.has_more)
-        return FAIL(error, ERROR_MALFORMED, "a 'write' came for a request that expects no more");
+        return FAIL(error, ERROR_MALFORMED, "input came for a request that expects no more");
     run->input.has_more = incoming->message.more;
     return true;
 }

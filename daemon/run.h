@@ -30,7 +30,7 @@ struct run *run_find(const struct connection *connection, uint64_t id);
 
 bool runs_await_workers(const struct connection *connection);
 
-/* A `write` frame. `run` may be null, which is an error. */
+/* A `write` or `filled` frame. `run` may be null, which is an error. */
 bool run_write(struct run *run, const struct incoming *incoming, struct error *error);
 
 /* Where the next bytes of a payload go, of which `left` remain. False if the job has no room for

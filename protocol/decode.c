@@ -184,7 +184,7 @@ static bool read_header(const msgpack_object *header, bool is_request, struct me
         return FAIL(error, ERROR_MALFORMED, "the frame's header has no 'op'");
 
     const char *op = schema_fields[KEY_OP].choices[message->op];
-    if (message->op != OP_HELLO && is_request != (message->op < OP_PIECE))
+    if (message->op != OP_HELLO && is_request != (message->op < OP_FIRST_REPLY))
         return FAIL(error, ERROR_MALFORMED, "op '%s' goes in the other direction", op);
     if (is_request && entries.has_unknown)
         return FAIL(error, ERROR_MALFORMED, "op '%s' has no key '%s'", op, entries.unknown);

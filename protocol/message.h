@@ -22,6 +22,7 @@ enum op {
     /* From the client. */
     OP_RUN,
     OP_WRITE,
+    OP_FILLED,
     OP_CANCEL,
     OP_ATTACH,
     OP_DETACH,
@@ -29,6 +30,7 @@ enum op {
     OP_PLAN,
     OP_STATUS,
     /* From the daemon. */
+    OP_FETCH,
     OP_PIECE,
     OP_ITEM_FAILED,
     OP_DEVICE,
@@ -37,6 +39,7 @@ enum op {
     OP_ALIVE,
     OP_DONE,
     OP_COUNT,
+    OP_FIRST_REPLY = OP_FETCH,
 };
 
 /* The form in which a client wants its cuts. */
@@ -63,7 +66,7 @@ struct message {
     int device; /* a placement; absent from a request, it is PLACE_AUTO */
     enum cuts_form cuts;
     uint64_t deadline_ms;
-    uint64_t region, output, offset, size, items;
+    uint64_t region, ring, output, offset, size, items;
     uint64_t active_region, active_offset, active_size;
     bool more;
 

@@ -9,6 +9,7 @@ static const char *const op_names[OP_COUNT + 1] = {
     [OP_DEVICE] = "device",   [OP_PLANNED] = "planned",
     [OP_STATUS] = "status",   [OP_REPORT] = "report",
     [OP_ALIVE] = "alive",     [OP_DONE] = "done",
+    [OP_FETCH] = "fetch",     [OP_FILLED] = "filled",
 };
 static const char *const cuts_names[] = {"ends", "bitmap", "count", NULL};
 static const char *const memory_names[] = {"shared", "cuda-ipc", "cuda-fd", NULL};
@@ -30,6 +31,7 @@ const struct field schema_fields[KEY_LIMIT] = {
     [KEY_CUTS] = {"cuts", FIELD_CHOICE, AT(cuts), cuts_names},
     [KEY_DEADLINE_MS] = {FIELD(deadline_ms, FIELD_NUMBER)},
     [KEY_REGION] = {FIELD(region, FIELD_NUMBER)},
+    [KEY_RING] = {FIELD(ring, FIELD_NUMBER)},
     [KEY_OUTPUT] = {FIELD(output, FIELD_NUMBER)},
     [KEY_OFFSET] = {FIELD(offset, FIELD_NUMBER)},
     [KEY_SIZE] = {FIELD(size, FIELD_NUMBER)},
@@ -76,16 +78,18 @@ const struct field schema_fields[KEY_LIMIT] = {
 
 const struct op_keys schema_ops[OP_COUNT] = {
     [OP_HELLO] = {K(OP) | K(VERSION), K(HEARTBEAT_MS) | K(MAX_FRAME)},
-    [OP_RUN] = {ADDRESSED | K(METHOD) | K(DTYPE), K(PARAMS) | K(DEVICE) | K(CUTS) | K(DEADLINE_MS) |
-                                                      K(FDS) | K(REGION) | K(OUTPUT) | K(OFFSET) |
-                                                      K(SIZE) | K(ITEMS) | K(MORE) | ACTIVE},
+    [OP_RUN] = {ADDRESSED | K(METHOD) | K(DTYPE),
+                K(PARAMS) | K(DEVICE) | K(CUTS) | K(DEADLINE_MS) | K(FDS) | K(REGION) | K(RING) |
+                    K(OUTPUT) | K(OFFSET) | K(SIZE) | K(ITEMS) | K(MORE) | ACTIVE},
     [OP_WRITE] = {ADDRESSED, K(MORE)},
+    [OP_FILLED] = {ADDRESSED | K(COUNT), 0},
     [OP_CANCEL] = {ADDRESSED, 0},
     [OP_ATTACH] = {ADDRESSED | K(MEMORY) | K(SIZE), K(FDS) | K(HANDLE)},
     [OP_DETACH] = {ADDRESSED | K(REGION), 0},
     [OP_DEVICES] = {ADDRESSED, 0},
     [OP_PLAN] = {ADDRESSED | K(METHOD) | K(DTYPE) | K(SIZE), K(PARAMS) | K(DEVICE)},
     [OP_STATUS] = {ADDRESSED, 0},
+    [OP_FETCH] = {ADDRESSED | K(START) | K(SIZE) | K(OFFSET), 0},
     [OP_PIECE] = {ADDRESSED | K(ITEM) | K(ITEMS) | K(START) | K(COUNT) | K(BITMAP) | K(MORE), 0},
     [OP_ITEM_FAILED] = {ADDRESSED | K(ITEM) | FAILURE, 0},
     [OP_DEVICE] = {ADDRESSED | K(DEVICE) | K(NAME) | K(VALID),

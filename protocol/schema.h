@@ -17,6 +17,7 @@ enum key {
     KEY_CUTS,
     KEY_DEADLINE_MS,
     KEY_REGION,
+    KEY_RING,
     KEY_OUTPUT,
     KEY_OFFSET,
     KEY_SIZE,

@@ -41,6 +41,7 @@ client_tests = [
   'recovery',
   'refusals',
   'replies',
+  'ring',
   'silence',
 ]
 # Sanitizers would take minutes over its 4 GiB inputs.

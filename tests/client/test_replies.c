@@ -95,6 +95,7 @@ static void bad_replies_are_refused(void **state) {
         {"last piece", GPUCHUNK_CUTS_ENDS, {OP_DONE, .id = FIRST_ID}, 0, {0}},
         {"none belongs", GPUCHUNK_CUTS_ENDS, {OP_DONE, .id = FIRST_ID}, 1, {0}},
         {"not made", GPUCHUNK_CUTS_ENDS, {OP_DONE, .id = 77}, 0, {0}},
+        {"not offered", GPUCHUNK_CUTS_ENDS, {OP_FETCH, FIRST_ID, .size = 1}, 0, {0}},
         {"not have", GPUCHUNK_CUTS_ENDS, {OP_ITEM_FAILED, FIRST_ID, .item = 1}, 0, {0}},
         {"its reason",
          GPUCHUNK_CUTS_ENDS,

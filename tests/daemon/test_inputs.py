@@ -18,7 +18,7 @@ def case(request):
     return samples.tobytes(), window_ends(samples)
 
 
-@pytest.fixture(params=["inline", "file", "region"])
+@pytest.fixture(params=["inline", "file", "ring", "region"])
 def run_from(request, wire, device, disk_file, memfd):
     """Runs a job on these bytes, or with `sizes` a batch of the items that they make."""
 
@@ -29,6 +29,11 @@ def run_from(request, wire, device, disk_file, memfd):
             return wire.run(listed + data, **keys)
         if request.param == "file":
             return wire.run(listed, file=disk_file(MARGIN + data), offset=len(MARGIN), **keys)
+        if request.param == "ring":
+            ring = memfd(size=100_001)
+            job = wire.start(listed, ring=wire.attach(ring, 100_001), **keys)
+            wire.fill(job, ring, data)
+            return wire.finish(job)
         region = wire.attach(memfd(MARGIN + data), len(MARGIN + data))
         listed += table(0, *np.cumsum(sizes[:-1])) if sizes else b""
         return wire.run(listed, region=region, offset=len(MARGIN), **keys)

@@ -56,7 +56,7 @@ def test_an_items_offset_cannot_wrap_around(wire, memfd):
 def test_input_has_one_source(wire, memfd):
     region = wire.attach(memfd(size=64), 64)
     wire.run(bytes(8), region=region, size=8).assert_failed("malformed", "inline")
-    wire.run(region=region, size=8, file=memfd(size=64)).assert_failed("malformed", "both")
+    wire.run(region=region, size=8, file=memfd(size=64)).assert_failed("malformed", "only one")
 
 
 def test_output_that_is_too_small_or_read_only(wire, memfd):

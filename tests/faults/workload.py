@@ -17,7 +17,7 @@ RECIPES = {
     "sha256": ("fastcdc", "u8", {"min": 64, "avg": 256, "max": 1024, "digest": "sha256"}),
     "xet": ("xet", "u8", {}),
 }
-SOURCES = ("inline", "stream", "batch", "file", "region", "output", "device memory")
+SOURCES = ("inline", "stream", "batch", "file", "ring", "region", "output", "device memory")
 
 
 class RefusedError(Exception):
@@ -109,6 +109,14 @@ class Job:
     def file(self, client):
         with sealed(self.data) as file:
             return all_of(client.run(self.flags, file=file, size=len(self.data), **self.keys))
+
+    def ring(self, client):
+        size = 1 << 20
+        with sealed(bytes(size)) as file:
+            region = client.attach(file, size)
+            job = client.start(self.flags, ring=region, size=len(self.data), **self.keys)
+            client.fill(job, file, self.data)
+            return all_of(client.finish(job))
 
     def region(self, client, memory="shared"):
         size = len(self.data)

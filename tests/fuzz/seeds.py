@@ -30,6 +30,7 @@ REPLIES = [
     {"op": "hello", "version": 1, "max_frame": 1 << 20},
     {"op": "piece", "id": 1, "item": 0, "items": 1, "start": 0, "count": 1}
     | {"bitmap": False, "more": True},
+    {"op": "fetch", "id": 1, "start": 0, "size": 64, "offset": 8},
     {"op": "item_failed", "id": 1, "item": 2, **FAILURE},
     {"op": "device", "id": 1, "device": "gpu:0", "name": "n", "valid": False, "uuid": "GPU-1"}
     | {"capability": "9.0", "total_memory": 9, "free_memory": 8, "threads": 1, "reason": "r"},
@@ -80,6 +81,8 @@ def jobs(method, dtype, params):
     yield run(table(32, 3, 0, 29) + DATA, items=4, cuts="count")
     yield run(file=UNSEALED, offset=8, size=40_000, device="0")
     yield attach(2) + run(region=2, size=280_000, output=2) + send("detach", id=3, region=2)
+    fill = SETTLE + send("filled", id=1, count=2)
+    yield attach(2) + run(ring=2, size=400_000) + fill + fill
     yield attach(2, "cuda-fd") + run(table(64, 64, 0, 1), region=2, items=2)
     yield send("plan", id=1, method=method, dtype=dtype, params=params, size=1 << 30)
 

@@ -6,7 +6,6 @@ import numpy as np
 import psutil
 
 import gpuchunk
-from gpuchunk import _connection
 from support.daemon import Daemon
 
 
@@ -30,16 +29,13 @@ def measure(call, size):
 
 
 def compare(client):
-    print("KiB; then wall and CPU us for: the socket, a staged copy, a shared buffer, strided x 2")
-    for size in (1 << bits for bits in (14, 16, 17, 18, 19, 20, 22, 24, 26, 28)):
+    print("KiB; then wall and CPU us for an array that is: plain, strided, in a shared buffer")
+    for size in (1 << bits for bits in (28, 26, 24, 22, 20, 19, 18, 17, 14)):
         plain = np.full(size // 4, 100, "f4")
-        strided = np.repeat(plain, 2)[::2]
         shared = client.buffer(len(plain), "f4")
         shared[:] = plain
-        row = []
-        for x, limit in [(plain, 0), (plain, size), (shared, 0), (strided, 0), (strided, size)]:
-            _connection.STAGE_FROM, _connection.STAGE_LIMIT = 0, limit
-            row.append(measure(lambda x=x: client.window(x), size))
+        arrays = plain, np.repeat(plain, 2)[::2], shared
+        row = [measure(lambda x=x: client.window(x), size) for x in arrays]
         print(f"{size >> 10:7}", *row, sep=" |")
 
 

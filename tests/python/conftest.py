@@ -42,7 +42,7 @@ def transports(monkeypatch):
 
     def spy(connection, options, dtype, place, *rest):
         if not isinstance(place, tuple):
-            used.append("shared" if _native.is_shared(connection, place) else "socket")
+            used.append("memory")
         else:
             used.append({type(None): "stream", int: "file"}.get(type(place[0]), "device"))
         return start(connection, options, dtype, place, *rest)

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import gpuchunk
-from gpuchunk import _connection
 from support.daemon import wait_until
 from support.oracle import series, window_ends
 
@@ -16,20 +15,17 @@ SAMPLES = series(400_000)
 ENDS = window_ends(SAMPLES)
 
 
-def test_repeated_calls_are_staged(client, transports):
-    for x in (SAMPLES[:1000], SAMPLES[:1000], SAMPLES, SAMPLES[::-1], SAMPLES[:50_000]):
-        assert client.window(x).ends.tolist() == window_ends(x)
-    assert transports == ["socket", "socket", "socket", "shared", "shared"]
-
-
-def test_the_socket_serves_when_the_daemon_attaches_no_more(start_daemon, transports):
-    client = gpuchunk.Client(start_daemon("--user-attached-memory", "1M").local, retries=0)
-    assert [client.window(SAMPLES).ends.tolist() for _ in range(3)] == [ENDS] * 3
-    assert transports == ["socket"] * 3
+def test_large_arrays_come_to_take_the_ring(start_daemon, transports):
+    daemon = start_daemon()
+    client = gpuchunk.Client(daemon.local)
+    for calls, regions in [(10, 0), (80, 1)]:
+        assert all(client.window(SAMPLES).ends.tolist() == ENDS for _ in range(calls))
+        assert daemon.region_count() == regions
+    assert set(transports) == {"memory"}
 
 
 def test_a_long_strided_array_is_never_copied_whole(client, transports):
-    x = np.broadcast_to(np.float32(1), _connection.STAGE_LIMIT // 4 + 1)
+    x = np.broadcast_to(np.float32(1), 1 << 24)
     tracemalloc.start()
     assert client.window(x).ends.tolist() == [len(x)]
     peak = tracemalloc.get_traced_memory()[1]
@@ -52,7 +48,7 @@ def test_a_small_file_is_read_here(any_client, transports, tmp_path):
     SAMPLES[:5000].tofile(tmp_path / "x.raw")
     chunks = any_client.window(tmp_path / "x.raw", dtype=SAMPLES.dtype)
     assert chunks.ends.tolist() == window_ends(SAMPLES[:5000])
-    assert transports == ["socket"]
+    assert transports == ["memory"]
 
 
 def test_a_small_file_that_cannot_be_read_is_an_error(client, monkeypatch):
@@ -75,7 +71,11 @@ def test_a_mapping_that_differs_from_its_file(client, transports, tmp_path):
     assert "file" not in transports
 
 
-def test_slices_of_a_buffer_are_read_in_place(client, transports):
+def test_slices_of_a_buffer_are_read_in_place(start_daemon):
+    """This daemon has no room for input that comes through the socket."""
+    client = gpuchunk.Client(start_daemon("--user-memory", "1K").local)
+    with pytest.raises(gpuchunk.TooLargeError):
+        client.window(SAMPLES[:500])
     grid = client.buffer((3, len(SAMPLES)), "f4")
     assert not grid.any()
     grid[2] = SAMPLES
@@ -84,14 +84,12 @@ def test_slices_of_a_buffer_are_read_in_place(client, transports):
     unaligned = grid.view("u1").ravel()[1:2001].view("f4")
     unaligned[:] = SAMPLES[:500]
     assert client.window(unaligned).ends.tolist() == window_ends(SAMPLES[:500])
-    assert transports == ["shared"] * 3
 
 
-def test_a_buffer_is_plain_memory_to_another_client(client, shared_daemon, transports):
+def test_a_buffer_is_plain_memory_to_another_client(client, shared_daemon):
     x = client.buffer(len(SAMPLES), "f4")
     x[:] = SAMPLES
     assert gpuchunk.Client(shared_daemon.local).window(x).ends.tolist() == ENDS
-    assert transports == ["socket"]
 
 
 def test_a_buffer_lives_as_long_as_any_view(start_daemon):

@@ -2,6 +2,7 @@
 
 import array
 import itertools
+import os
 import select
 import socket
 import struct
@@ -173,6 +174,19 @@ class Wire:
 
     def write(self, job, payload=b"", more=False):
         self.send({"op": "write", "id": job, "more": more}, payload)
+
+    def fill(self, job, ring, data):
+        """Serves a job's fetches from `data` until it is done. `ring` is the region's memfd."""
+        served, data = 0, memoryview(data).cast("B")
+        while not self.replies[job].done:
+            fresh = self.replies[job].of_op("fetch")[served:]
+            for fetch in fresh:
+                os.pwrite(ring.fileno(), data[fetch["start"] :][: fetch["size"]], fetch["offset"])
+            served += len(fresh)
+            if fresh:
+                self.send({"op": "filled", "id": job, "count": len(fresh)})
+            else:
+                self.read_some()
 
     def cancel(self, request):
         self.send({"op": "cancel", "id": request})

@@ -85,8 +85,8 @@ static void encode(const struct message *message, struct frame *frame) {
 static bool decode(enum op op, const uint8_t *header, size_t size, struct message *message,
                    struct error *error) {
     uint8_t *copy = exact_copy(header, size);
-    bool ok =
-        (op < OP_PIECE ? message_decode_request : message_decode_reply)(copy, size, message, error);
+    bool ok = (op < OP_FIRST_REPLY ? message_decode_request : message_decode_reply)(copy, size,
+                                                                                    message, error);
     free(copy);
     return ok;
 }

@@ -77,20 +77,8 @@ static PyObject *attach_cuda(PyObject *module, PyObject *arguments) {
     return handle_or_raise(self, status);
 }
 
-static PyObject *is_shared(PyObject *module, PyObject *arguments) {
-    (void)module;
-    PyObject *connection;
-    Py_buffer bytes;
-    if (!PyArg_ParseTuple(arguments, "Oy*", &connection, &bytes))
-        return NULL;
-    bool found = buffer_around((handle *)connection, &bytes);
-    PyBuffer_Release(&bytes);
-    return PyBool_FromLong(found);
-}
-
 PyMethodDef buffer_functions[] = {
     {"share", share, METH_VARARGS, NULL},
     {"attach_cuda", attach_cuda, METH_VARARGS, NULL},
-    {"is_shared", is_shared, METH_VARARGS, NULL},
     {0},
 };
