@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "tests/bench/bench.h"
@@ -40,6 +41,14 @@ static void measure_file(struct task task, double target) {
     close(fd);
 }
 
+static void measure_own_memory(struct task task) {
+    void *own = malloc(GIB);
+    memcpy(own, task.samples, GIB);
+    task.input = (gpuchunk_input){.data = own, .size = GIB};
+    measure("", "1 GiB of the program's own memory", task, 0);
+    free(own);
+}
+
 static void measure_batch(struct task task, double target) {
     uint64_t items = task.subject->batch_items;
     uint64_t item_bytes = task.subject->batch_item_bytes;
@@ -63,8 +72,10 @@ void rows_from_the_host(const struct subject *subject, struct service *service,
         return;
     struct task task =
         task_on_buffer(subject, service->client, "auto", ceilings->has_gpu ? LARGE : GIB);
-    if (is_wanted("H1"))
+    if (is_wanted("H1")) {
         measure("H1", "from a shared buffer", task, 0.9 * ceilings->link);
+        measure_own_memory(task);
+    }
     if (is_wanted("H2"))
         measure_file(task, ceilings->has_gpu ? 30e9 : 0);
     if (is_wanted("L3"))
@@ -77,8 +88,9 @@ void rows_inline(struct service *service, const struct ceilings *ceilings) {
         return;
     void *samples = malloc(GIB);
     window_subject.generate(samples, GIB);
+    /* Unlike plain memory, a stream always takes the socket. */
     struct task task = task_for(&window_subject, service->client, "auto",
-                                (gpuchunk_input){.data = samples, .size = GIB}, samples);
+                                (gpuchunk_input){.source = GPUCHUNK_STREAM, .size = GIB}, samples);
     measure("H3", "inline, over a Unix socket", task, 0.8 * ceilings->unix_copy);
     must(gpuchunk_client_open(service->tcp, &task.client));
     measure("H3", "inline, over TCP", task, 0.8 * ceilings->tcp_copy);

@@ -51,7 +51,15 @@ void task_run(void *context) {
     if (!task->options)
         set_options(task);
     gpuchunk_result_free(task->result);
-    must(gpuchunk_run(task->client, task->options, &task->input, &task->result));
+    if (task->input.source != GPUCHUNK_STREAM) {
+        must(gpuchunk_run(task->client, task->options, &task->input, &task->result));
+        return;
+    }
+    gpuchunk_job *job;
+    must(gpuchunk_job_start(task->client, task->options, &task->input, NULL, &job));
+    must(gpuchunk_job_write(job, task->samples, task->input.size));
+    must(gpuchunk_job_finish(job, &task->result));
+    gpuchunk_job_free(job);
 }
 
 void task_finish(struct task *task) {
