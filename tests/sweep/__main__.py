@@ -1,4 +1,4 @@
-"""tests/python/run sweep [resident | sizes | commands | METHOD]..."""
+"""tests/python/run sweep [resident | sizes | growth | commands | METHOD]..."""
 
 import importlib
 import secrets
@@ -7,10 +7,10 @@ import tempfile
 
 import gpuchunk
 from support.daemon import Daemon
-from sweep import commands, resident, sizes
+from sweep import commands, growth, resident, sizes
 from sweep.ledger import Ledger
 
-PARTS = ("resident", "sizes", "commands")
+PARTS = ("resident", "sizes", "growth", "commands")
 METHODS = ("window", "shift", "budget", "fastcdc", "xet")
 
 
@@ -33,9 +33,11 @@ def main(key_file):
             with Daemon("--key-file", key_file) as keyed:
                 secure = gpuchunk.Client(keyed.tcp, key_file=key_file)
                 clients = {"unix": client, "tcp": gpuchunk.Client(daemon.tcp), "tls": secure}
-                sizes.sweep_hosts(clients, methods, has_gpu)
+                sizes.sweep(clients, methods, has_gpu)
+        if "growth" in parts:
             if has_gpu:
-                sizes.sweep_device(client, cupy, methods)
+                growth.sweep_device(client, cupy, methods, 16 << 30)
+            growth.sweep_host(methods, 16 << 30 if has_gpu else 512 << 20)
         if "commands" in parts:
             commands.sweep(daemon, methods, 1 << (30 if has_gpu else 27))
 

@@ -10,6 +10,14 @@ from sweep import inputs
 from sweep.ledger import seconds_of
 
 
+def time_command(method, *arguments, env=None):
+    needed = [f"--{name}={value}" for name, value in inputs.needed(method).items()]
+    command = ["gpuchunk", method, *needed, *arguments]
+    return seconds_of(
+        lambda: subprocess.run(command, env=env, stdout=subprocess.DEVNULL, check=True)
+    )[0]
+
+
 def sweep(daemon, methods, large):
     print("\nThe command line, in milliseconds")
     with tempfile.TemporaryDirectory() as folder:
@@ -18,14 +26,7 @@ def sweep(daemon, methods, large):
         served = {**alone, "GPUCHUNK_ADDRESS": daemon.local}
 
         def milliseconds(environment, method, *flags):
-            needed = [f"--{name}={value}" for name, value in inputs.needed(method).items()]
-            command = ["gpuchunk", method, *needed, *flags, path]
-            seconds, _ = seconds_of(
-                lambda: subprocess.run(
-                    command, env=environment, stdout=subprocess.DEVNULL, check=True
-                )
-            )
-            return f"{seconds * 1e3:.0f}"
+            return f"{time_command(method, *flags, path, env=environment) * 1e3:.0f}"
 
         for method in methods:
             pattern = inputs.usual(method)

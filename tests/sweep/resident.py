@@ -57,6 +57,16 @@ class Bench:
         timing = seconds_of(lambda: self.client.run(method, x, **options))
         self.ledger.enter(f"{method}, {what}", x.nbytes, self.rate, *timing)
 
+    def measure_batch(self, method, items=100_000, length=16):
+        """So short that only their number counts."""
+        options = inputs.needed(method)
+        rows = self.memory.view(self.pattern.dtype)[: items * length].reshape(items, length)
+        seconds, found = seconds_of(lambda: self.client.batch(method, rows, **options))
+        on_host = self.pattern[: rows.size].reshape(rows.shape)
+        expected = self.client.batch(method, on_host, device="cpu", **options)
+        np.testing.assert_array_equal(found.ends, expected.ends)
+        print(f"{method}, a batch of short items: {seconds / items * 1e9:.0f} ns each")
+
 
 def sweep(client, ledger, cupy, methods):
     bench = Bench(client, ledger, cupy)
@@ -68,6 +78,7 @@ def sweep(client, ledger, cupy, methods):
             bench.measure(method, np.dtype(dtype).name)
         bench.load(inputs.usual(method))
         bench.measure(method, "from the second element", skip=1)
+        bench.measure_batch(method)
         for options in PARAMETERS.get(method, []):
             bench.measure(method, " ".join(f"{k}={v}" for k, v in options.items()), **options)
         if method in ("window", "shift"):

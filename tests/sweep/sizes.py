@@ -25,7 +25,7 @@ def compare_devices(client, method, options, x, devices):
     return figures + chosen[0] + (f"(+{loss:.0%})" if loss > 0.25 else "")
 
 
-def sweep_hosts(clients, methods, has_gpu):
+def sweep(clients, methods, has_gpu):
     devices = ["cpu", "gpu", "auto"] if has_gpu else ["cpu", "auto"]
     print("\nMicroseconds on the CPU/GPU, auto's choice and any loss over 25%, at these KiB:")
     print(*(size >> 10 for size in SIZES))
@@ -60,20 +60,3 @@ def sweep_hosts(clients, methods, has_gpu):
                         x = x if name == "file" else x.view(pattern.dtype)
                         cells.append(compare_devices(clients[route], method, options, x, devices))
                     print(method, *variant.values(), f"{name}:", *reversed(cells), flush=True)
-
-
-def sweep_device(client, cupy, methods):
-    """Ten times the input should take at most eleven times as long."""
-    sizes = [(16 << 30) // 10**power // 8 * 8 for power in range(7, -1, -1)]
-    print("\nMicroseconds in device memory, at these bytes:", *sizes)
-    memory = cupy.empty(sizes[-1], "u1")
-    for method in methods:
-        pattern = inputs.usual(method)
-        memory.reshape(-1, pattern.nbytes)[:] = cupy.asarray(pattern.view("u1"))
-        arrays = [memory[:size].view(pattern.dtype) for size in sizes]
-        times = [
-            seconds_of(lambda x=x, method=method: client.run(method, x, **inputs.needed(method)))[0]
-            for x in arrays
-        ]
-        growth = max(np.divide(times[1:], times[:-1]))
-        print(method, *(f"{each * 1e6:.0f}" for each in times), f"(at most {growth:.1f} times)")
