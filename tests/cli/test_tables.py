@@ -82,6 +82,7 @@ def test_columns_by_name_and_number(gpuchunk):
 def test_what_only_resembles_another_form(gpuchunk):
     assert echo(gpuchunk, "0\n" + LONE.replace("7.0", "7")) == [0, *FLOW]
     assert echo(gpuchunk, "hour,v\n2024-03-01 12,5\n") == [5]
+    assert echo(gpuchunk, "flow, l/s\n1,5\n2\n", "--decimal", "comma") == [1.5, 2]
     assert echo(gpuchunk, "order,v\n#1,5\n#2,6\n") == [5, 6]
     assert echo(gpuchunk, "t,v\n1,5\n#REF!,6\n3,7\n", "--column", "v") == [5, 6, 7]
     assert echo(gpuchunk, "kind,v\nmean,5\nspread,6\n") == [5, 6]
@@ -132,6 +133,7 @@ AMBIGUOUS = [
         "--delimiter comma",
         {"--decimal ,": [1.5], "--delimiter , --header 1 --column 1": [1]},
     ),
+    ("v\n1,5\n2\n", "--decimal comma", {"--decimal comma": [1.5, 2]}),
     ("1,500\n2,250.5\n", "--decimal point", {"--decimal point": [1500, 2250.5]}),
     ("t\tv\nx\t1,500\n", "--decimal", {"--decimal point": [1500], "--decimal comma": [1.5]}),
     ("t;v\nx;987\nx;1.234\n", "--decimal", {"--decimal comma": [987, 1234]}),
@@ -194,6 +196,14 @@ REFUSALS = {
 @pytest.mark.parametrize("words", REFUSALS)
 def test_refusals(gpuchunk, words):
     assert words in gpuchunk.refusal("window", "-", data=REFUSALS[words].encode())
+
+
+@pytest.mark.parametrize("delimiter", ",;\t| ")
+@pytest.mark.parametrize("options", ["--column a", "--column b", "--column 2", "--time a"])
+def test_a_short_row_after_one_whole_row(gpuchunk, delimiter, options):
+    data = "a,b\n1,2\n3\n".replace(",", delimiter).encode()
+    refusal = gpuchunk.refusal("window", *options.split(), "-", data=data)
+    assert "line 3 has 1 cell, not 2: '3'" in refusal
 
 
 @pytest.mark.parametrize(

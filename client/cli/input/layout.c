@@ -158,6 +158,17 @@ static bool read_head(struct head *head, struct source *source, struct error *er
     }
 }
 
+/* Rows such as 1,2 count as lone numbers too, so with as many short rows they outvote the comma.
+ * But without --decimal they cannot be read that way. */
+static void reconsider_commas(struct head *head) {
+    if (head->survey.delimiter != NO_DELIMITER || head->reading->decimal_mark ||
+        !strchr(head->start.at, ','))
+        return;
+    struct survey divided = survey_with(head->splitter, head->start, ',');
+    if (divided.width > 1)
+        head->survey = divided;
+}
+
 bool layout_find(struct layout *layout, struct source *source, const struct reading *reading,
                  struct splitter *splitter, struct error *error) {
     struct head head = {reading, splitter, .layout = layout};
@@ -172,6 +183,7 @@ bool layout_find(struct layout *layout, struct source *source, const struct read
                (!(reading->columns || reading->time) ||
                 FAIL(error, ERROR_BAD_INPUT, "the file has no rows, and so no columns"));
     }
+    reconsider_commas(&head);
     bool has_loose_commas = head.survey.delimiter == ',' && !reading->delimiter;
     return has_loose_commas ? settle_commas(&head, error) : lay_out(&head, error);
 }
