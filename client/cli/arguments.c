@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/complain.h"
 #include "client/cli/destination.h"
 #include "client/cli/option_table.h"
 #include "client/cli/option_value.h"

@@ -3,8 +3,8 @@
 
 #include <gpuchunk.h>
 
+#include "client/cli/format.h"
 #include "client/cli/input/reading.h"
-#include "client/cli/record.h"
 #include "protocol/method.h"
 
 /* Bits, so that an option can name the commands that take it. */

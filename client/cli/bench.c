@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/commands.h"
+#include "client/cli/complain.h"
+#include "client/cli/connect.h"
+#include "client/cli/record.h"
 #include "client/cli/workload.h"
 #include "client/clock.h"
 #include "protocol/placement.h"

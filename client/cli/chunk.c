@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/commands.h"
+#include "client/cli/complain.h"
+#include "client/cli/connect.h"
 #include "client/cli/input/fields.h"
 #include "client/cli/progress.h"
 #include "client/cli/task.h"

@@ -1,10 +1,12 @@
+#include "client/cli/complain.h"
+
 #include <errno.h>
+#include <gpuchunk.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/cli.h"
 #include "client/cli/progress.h"
 #include "client/cli/quote.h"
 

@@ -1,9 +1,10 @@
-/* Opens the connection that the options ask for. */
+#include "client/cli/connect.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/complain.h"
 
 int complain_of_connection(void) {
     const gpuchunk_error *error = gpuchunk_last_error();

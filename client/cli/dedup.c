@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "client/cli/quote.h"
+#include "client/cli/record.h"
 #include "protocol/util.h"
 
 enum {

@@ -1,7 +1,10 @@
 /* --dedup: how much each file adds to those before it, going by its chunks' digests. */
 #pragma once
 
-#include "client/cli/record.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "client/cli/format.h"
 
 struct sharing {
     uint64_t length, count;

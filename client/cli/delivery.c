@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/complain.h"
 #include "client/cli/progress.h"
 
 int delivery_begin(struct delivery *delivery, const struct arguments *arguments) {

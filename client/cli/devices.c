@@ -1,5 +1,8 @@
 /* gpuchunk devices */
-#include "client/cli/cli.h"
+#include "client/cli/commands.h"
+#include "client/cli/complain.h"
+#include "client/cli/connect.h"
+#include "client/cli/record.h"
 #include "protocol/util.h"
 
 int command_devices(const struct arguments *arguments) {

@@ -1,6 +1,6 @@
 #include "client/cli/feed.h"
 
-#include "client/cli/cli.h"
+#include "client/cli/complain.h"
 
 static bool read_block(const struct feed *feed, struct block *block, struct error *error) {
     if (!series_read(feed->series, block, error))

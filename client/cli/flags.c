@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/complain.h"
 #include "client/cli/input/series.h"
 
 static bool append(struct flags *flags, struct block block, size_t width, struct error *error) {

@@ -3,9 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/commands.h"
+#include "client/cli/complain.h"
+#include "client/cli/connect.h"
 #include "client/cli/input/series.h"
 #include "client/cli/progress.h"
+#include "client/cli/record.h"
 #include "protocol/placement.h"
 #include "protocol/util.h"
 

@@ -1,5 +1,6 @@
 /* gpuchunk keygen */
-#include "client/cli/cli.h"
+#include "client/cli/commands.h"
+#include "client/cli/complain.h"
 
 int command_keygen(const struct arguments *arguments) {
     const char *path = arguments->files[0];

@@ -6,6 +6,7 @@
 
 #include "client/cli/decimal.h"
 #include "client/cli/progress.h"
+#include "client/cli/record.h"
 
 void listing_begin(struct listing *listing, const struct arguments *arguments) {
     listing->arguments = arguments;

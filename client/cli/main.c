@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/commands.h"
+#include "client/cli/complain.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/option_table.h"
 #include "client/cli/progress.h"

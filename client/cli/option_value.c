@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/complain.h"
 #include "client/cli/decimal.h"
 #include "client/cli/option_table.h"
 #include "protocol/amount.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/complain.h"
 #include "client/cli/progress.h"
 #include "client/cli/quote.h"
 #include "protocol/util.h"

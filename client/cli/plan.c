@@ -1,7 +1,10 @@
 /* gpuchunk plan */
-#include "client/cli/cli.h"
+#include "client/cli/commands.h"
+#include "client/cli/complain.h"
+#include "client/cli/connect.h"
 #include "client/cli/input/series.h"
 #include "client/cli/progress.h"
+#include "client/cli/record.h"
 #include "protocol/util.h"
 
 /* Text and pipes tell their size only by being read. */

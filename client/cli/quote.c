@@ -1,5 +1,7 @@
 #include "client/cli/quote.h"
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "client/cli/record.h"
+#include "client/cli/format.h"
 
 /* Text is cut off at PATH_MAX bytes, which no file that can be opened has. */
 enum {

@@ -5,12 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum format {
-    FORMAT_TABLE,
-    FORMAT_CSV,
-    FORMAT_JSON,
-    FORMAT_NPY, /* only for chunks */
-};
+#include "client/cli/format.h"
 
 enum cell_kind {
     CELL_TEXT,

@@ -3,9 +3,9 @@
 
 #include <gpuchunk.h>
 
+#include "client/cli/format.h"
 #include "client/cli/input/places.h"
 #include "client/cli/input/reading.h"
-#include "client/cli/record.h"
 #include "protocol/method.h"
 
 enum {

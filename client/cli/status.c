@@ -4,7 +4,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/commands.h"
+#include "client/cli/complain.h"
+#include "client/cli/connect.h"
+#include "client/cli/record.h"
 #include "protocol/address.h"
 #include "protocol/util.h"
 

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
-#include "client/cli/cli.h"
+#include "client/cli/complain.h"
 #include "client/clock.h"
 
 enum {

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "client/cli/quote.h"
+#include "client/cli/record.h"
 #include "protocol/util.h"
 
 enum {
