@@ -175,7 +175,7 @@ static int run_jobs(struct run *run) {
     const struct arguments *arguments = run->arguments;
     if (arguments->active && !flags_load(&run->flags, arguments, run->client))
         return EXIT_FAILURE;
-    bool takes_many = arguments->method->input == INPUT_BYTES && arguments->format != FORMAT_NPY;
+    bool takes_many = arguments_take_bytes(arguments) && arguments->format != FORMAT_NPY;
     walk_begin(&run->walk, arguments->files, takes_many, &run->delivery.outputs);
     if (!run->walk.is_only && progress_patience() >= 0)
         run->tally.total = walk_total_size(arguments->files);

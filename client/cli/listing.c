@@ -11,7 +11,7 @@
 void listing_begin(struct listing *listing, const struct arguments *arguments) {
     listing->arguments = arguments;
     listing->columns = recipe_columns(&arguments->recipe);
-    if (arguments->method->input == INPUT_BYTES)
+    if (arguments_take_bytes(arguments))
         listing->name_key = "file";
     else if (reading_lists_channels(&arguments->reading))
         listing->name_key = "channel";

@@ -165,12 +165,10 @@ static bool take_header_of_r(struct head *head) {
 /* The header settles how many columns there are, since rows may end in a delimiter. */
 static void fit_to_header(struct head *head) {
     struct layout *layout = head->layout;
-    size_t named = 0;
     if (layout->has_header) {
         struct scan header = layout->header;
         (void)survey_next(head->splitter, &header);
-        named = splitter_filled(head->splitter);
-        layout->width = max_u64(named, head->filled);
+        layout->width = max_u64(splitter_filled(head->splitter), head->filled);
     }
     for (size_t i = head->survey.width; i < layout->width; i++)
         layout->contents[i] = CONTENT_OTHER;

@@ -18,8 +18,8 @@ struct source {
     bool at_end;                  /* nothing follows what is in the buffer */
     char *bytes;                  /* read and not consumed, with a NUL after them */
     size_t size;
-    _Alignas(
-        uint64_t) char buffer[SOURCE_CAPACITY + sizeof(uint64_t)]; /* text is searched by words */
+    /* Text is searched by words, so one may reach past the end. */
+    _Alignas(uint64_t) char buffer[SOURCE_CAPACITY + sizeof(uint64_t)];
 };
 
 /* "-" is standard input. The source must start out zeroed. */

@@ -10,8 +10,8 @@
 #include "protocol/util.h"
 
 enum {
-    CHANNEL_LIMIT = 64,
-    STRIDE = 1024, /* samples that are converted at once */
+    PLOTTED_LIMIT = 64, /* channels */
+    STRIDE = 1024,      /* samples that are converted at once */
 };
 
 struct plot {
@@ -65,10 +65,10 @@ void plot_free(struct plot *plot) {
 bool plot_begin_channel(struct plot *plot, const struct series *series, struct error *error) {
     if (kind_of(plot) != INPUT_BYTES)
         forget_channel(plot);
-    return series->channel_count <= CHANNEL_LIMIT ||
+    return series->channel_count <= PLOTTED_LIMIT ||
            FAIL(error, ERROR_BAD_PARAMETER,
                 "--plot draws at most %d columns, not %zu: choose some with --column",
-                CHANNEL_LIMIT, series->channel_count);
+                PLOTTED_LIMIT, series->channel_count);
 }
 
 /* Turns running totals into weights. Returns how many there are. */
