@@ -24,6 +24,7 @@ from gpuchunk._options import (
 )
 from gpuchunk._results import Batch, Chunks, read_chunks
 from gpuchunk._stream import Stream
+from gpuchunk._transport import run_job
 
 _NO_RETRIES = -1
 
@@ -110,9 +111,8 @@ class Client:
         """Runs the method of that name."""
         checked = make_options(method, options)
         source = read_input(x, method, options.get("dtype"))
-        return read_chunks(
-            method, self._connect().run(checked, source, None, read_flags(options.get("active")))
-        )
+        flags = read_flags(options.get("active"))
+        return read_chunks(method, run_job(self._connect(), checked, source, None, flags))
 
     def batch(
         self, method: str, items: object, /, sizes: npt.ArrayLike | None = None, **options: Any
@@ -120,9 +120,8 @@ class Client:
         """Cuts many inputs in one job: a list, an array's rows, or one input in runs of `sizes`."""
         checked = make_options(method, options)
         source, table = read_batch(items, sizes, method, options.get("dtype"))
-        return Batch(
-            method, self._connect().run(checked, source, table, read_flags(options.get("active")))
-        )
+        flags = read_flags(options.get("active"))
+        return Batch(method, run_job(self._connect(), checked, source, table, flags))
 
     def stream(self, method: str, /, **options: Any) -> Stream:
         """Starts a job whose input is written piece by piece. Numbers need a `dtype`."""

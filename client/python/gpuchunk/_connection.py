@@ -1,4 +1,4 @@
-"""One process's connection, and the choice of transport."""
+"""One process's connection."""
 
 import os
 import threading
@@ -8,9 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gpuchunk import _native
-from gpuchunk._cuda import Attachments
+from gpuchunk._attachments import Attachments
 from gpuchunk._dtypes import Array
-from gpuchunk._sources import PIECE_SIZE, HostArray, Source
 
 T = TypeVar("T")
 
@@ -46,29 +45,3 @@ class Connection:
 
     def attach_cuda(self, ipc_handle: bytes, size: int) -> _native.Handle:
         return interruptibly(_native.attach_cuda, self.handle, ipc_handle, size)
-
-    def place_flags(self, flags: Source | None) -> "_native.Place | None":
-        """They come whole, and never from a file."""
-        if isinstance(flags, HostArray):
-            return np.ascontiguousarray(flags.array)
-        return flags.locate(self) if flags else None
-
-    def run(
-        self, options: _native.Handle, source: Source, sizes: Array | None, flags: Source | None
-    ) -> "_native.Result":
-        active = self.place_flags(flags)
-        place = source.locate(self)
-        size = source.size or 0
-        if place is None:
-            place = source.whole()
-        if place is None and source.is_in_memory and size <= PIECE_SIZE:
-            place = source.copy_to(np.empty(size, "u1"))
-        where = (None, 0, size) if place is None else place
-        job = _native.start(self.handle, options, source.element.name, where, sizes, active)
-        try:
-            if place is None:
-                for piece in source.pieces():
-                    _native.write(job, piece)
-            return _native.finish(job)
-        finally:
-            del job  # a traceback would keep it running

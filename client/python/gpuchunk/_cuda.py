@@ -3,55 +3,16 @@
 import math
 import weakref
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from gpuchunk import _cuda_driver as driver
 from gpuchunk import _native
+from gpuchunk._connection import Connection
 from gpuchunk._dtypes import BFLOAT16, BYTE, Array, element_of
 from gpuchunk._errors import BadInputError
 from gpuchunk._sources import Source
-
-if TYPE_CHECKING:
-    from gpuchunk._connection import Connection
-
-
-@dataclass
-class _Attachment:
-    buffer: _native.Handle
-    base: int
-
-
-class Attachments:
-    """Attaching is slow, but holds the memory. So it lasts as long as the arrays that were used."""
-
-    def __init__(self) -> None:
-        self._by_allocation = weakref.WeakValueDictionary[int, _Attachment]()
-        self._by_owner: dict[int, tuple[weakref.ref[object], _Attachment]] = {}
-
-    def get(
-        self, connection: "Connection", address: int, allocation: int, owner: object
-    ) -> _Attachment:
-        attachment = self._by_allocation.get(allocation)
-        if attachment is None:
-            base, size = driver.allocation_around(address)
-            buffer = connection.attach_cuda(driver.ipc_handle(base), size)
-            attachment = self._by_allocation[allocation] = _Attachment(buffer, base)
-        key = id(owner)
-        if key in self._by_owner and self._by_owner[key][1] is attachment:
-            return attachment
-        own = weakref.ref(self)
-
-        def forget(_: object) -> None:
-            if attachments := own():
-                attachments._by_owner.pop(key, None)
-
-        with suppress(TypeError):  # it allows no weak reference
-            self._by_owner[key] = weakref.ref(owner, forget), attachment
-        return attachment
 
 
 def _is_contiguous(interface: dict[str, Any]) -> bool:
@@ -97,7 +58,7 @@ class DeviceArray(Source):
         # What the attachment lasts as long as: for a view, the array that it is of.
         self.owner = x.untyped_storage() if hasattr(x, "untyped_storage") else _base_of(x)
 
-    def locate(self, connection: "Connection") -> "_native.Place":
+    def locate(self, connection: Connection) -> "_native.Place":
         if self.size == 0:
             return np.empty(0, "u1")
         with driver.context_of(self.address) as pointer:
@@ -108,7 +69,7 @@ class DeviceArray(Source):
                 self._move_to_shareable_memory()
                 allocation = driver.describe(self.address).allocation
             attachment = connection.attachments.get(
-                connection, self.address, allocation, self.owner
+                connection.attach_cuda, self.address, allocation, self.owner
             )
         return attachment.buffer, self.address - attachment.base, self.size
 

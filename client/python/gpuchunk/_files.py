@@ -5,17 +5,15 @@ import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from gpuchunk import _native
+from gpuchunk._connection import Connection
 from gpuchunk._dtypes import BYTE, Array, Element
 from gpuchunk._errors import BadInputError
 from gpuchunk._sources import PIECE_SIZE, HostArray, Source
-
-if TYPE_CHECKING:
-    from gpuchunk._connection import Connection
 
 NPY_MAGIC = np.lib.format.MAGIC_PREFIX
 _HEAD_SIZE = 1024
@@ -48,7 +46,7 @@ class RawFile(Source):
         is_regular = stat.S_ISREG(status.st_mode) and (status.st_blocks or status.st_size > 1 << 16)
         self.size = status.st_size if is_regular else None
 
-    def locate(self, connection: "Connection") -> "_native.Place | None":
+    def locate(self, connection: Connection) -> "_native.Place | None":
         if self.size is not None and self.size <= _READ_HERE_LIMIT:
             return np.frombuffer(Path(self.path).read_bytes(), "u1")
         if self.size is None or not connection.is_local:
@@ -67,7 +65,7 @@ class RawNumbers(RawFile):
         super().__init__(path)
         self.element, self.stored = element, stored
 
-    def locate(self, connection: "Connection") -> "_native.Place | None":
+    def locate(self, connection: Connection) -> "_native.Place | None":
         return super().locate(connection) if self.stored.isnative else None
 
     def pieces(self) -> Iterator[Array]:
@@ -90,7 +88,7 @@ class RawNumbers(RawFile):
 class MappedArray(HostArray):
     """A numpy.memmap. Its attributes do not follow slicing or renaming, but the kernel's do."""
 
-    def locate(self, connection: "Connection") -> "_native.Place | None":
+    def locate(self, connection: Connection) -> "_native.Place | None":
         if self.array.nbytes < PIECE_SIZE or self.whole() is None or not connection.is_local:
             return None
         address = self.array.ctypes.data

@@ -2,15 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from gpuchunk import _native
+from gpuchunk._connection import Connection
 from gpuchunk._dtypes import Array, Element
-
-if TYPE_CHECKING:
-    from gpuchunk._connection import Connection
 
 # Converted pieces of this size are sent while they are still in the cache.
 PIECE_SIZE = 1 << 20
@@ -21,8 +19,8 @@ class Source(ABC):
     size: int | None  # in bytes; a pipe has none
     is_in_memory = False  # the host's
 
-    def locate(self, connection: "Connection") -> "_native.Place | None":
-        """Where the daemon can read it without a copy. That holds while this object lives."""
+    def locate(self, connection: Connection) -> "_native.Place | None":
+        """Where it lies, if it need not go in pieces. That holds while this object lives."""
         return None
 
     def whole(self) -> Array | None:

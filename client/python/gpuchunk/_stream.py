@@ -10,6 +10,7 @@ from gpuchunk._dtypes import parse_dtype
 from gpuchunk._inputs import read_flags, read_input
 from gpuchunk._options import make_options
 from gpuchunk._results import Chunks, read_chunks
+from gpuchunk._transport import place_flags
 
 
 class Stream:
@@ -26,7 +27,7 @@ class Stream:
             None if self._dtype is None else parse_dtype(self._dtype)[0].name,
             (None, 0, 0),
             None,
-            connection.place_flags(read_flags(given.get("active"))),
+            place_flags(connection, read_flags(given.get("active"))),
         )
 
     def write(self, x: object) -> None:

@@ -1,6 +1,7 @@
 python = import('python').find_installation(pure: false)
 python.install_sources(
   '__init__.py',
+  '_attachments.py',
   '_client.py',
   '_connection.py',
   '_cuda.py',
@@ -14,6 +15,7 @@ python.install_sources(
   '_results.py',
   '_sources.py',
   '_stream.py',
+  '_transport.py',
   'dask.py',
   'py.typed',
   subdir: 'gpuchunk',
