@@ -37,6 +37,8 @@ void input_fetch_block(struct input_block *block) {
 }
 
 bool input_accept_filled(struct input *input, uint64_t count, struct error *error) {
+    if (!input->ring)
+        return FAIL(error, ERROR_MALFORMED, "only a job with a ring is 'filled'");
     for (; count > 0 && input->unfilled; count--) {
         struct input_block *block = CONTAINER_OF(input->unfilled, struct input_block, block);
         /* Only this thread changes the list. */

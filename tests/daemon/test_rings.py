@@ -49,10 +49,11 @@ def test_a_wrong_answer_fails_the_job(wire, ring, header, payload, words):
     wire.finish(job).assert_failed("malformed", words)
 
 
-def test_only_a_ring_is_filled(wire):
+@pytest.mark.parametrize("count", [0, 1])
+def test_only_a_ring_is_filled(wire, count):
     job = wire.start(b"1234", more=True)
-    wire.send({"op": "filled", "id": job, "count": 1})
-    wire.finish(job).assert_failed("malformed", "more than 'fetch'")
+    wire.send({"op": "filled", "id": job, "count": count})
+    wire.finish(job).assert_failed("malformed", "with a ring")
 
 
 def test_refusals(wire, ring):
