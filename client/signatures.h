@@ -2,8 +2,10 @@
  * command line and the Python package both go by this table. */
 #pragma once
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define NPY_MAGIC "\x93NUMPY"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -59,4 +61,17 @@ static const struct signature {
 /* Raw numbers may well begin with a shorter one. */
 static inline bool signature_is_sure(const struct signature *signature) {
     return signature->size >= 4;
+}
+
+/* Whether a file that begins so is lines of numbers, and not raw samples of that width. Few or
+ * narrow samples can all be printable by chance. */
+static inline bool is_surely_text(const char *bytes, size_t size, size_t width) {
+    bool has_digit = false;
+    for (size_t i = 0; i < size; i++) {
+        unsigned char byte = (unsigned char)bytes[i];
+        if (!isascii(byte) || (iscntrl(byte) && !isspace(byte)))
+            return false;
+        has_digit |= isdigit(byte) != 0;
+    }
+    return width >= 4 && size >= 16 && has_digit && memchr(bytes, '\n', size);
 }

@@ -7,7 +7,6 @@
 
 enum {
     SNIFF_LIMIT = 1024,
-    SURE_TEXT_SIZE = 16,
 };
 
 /* Reads no further than it must, since live input may have only begun. */
@@ -33,14 +32,6 @@ static size_t text_size(const char *bytes, size_t size) {
     while (i < size && (!iscntrl((uint8_t)bytes[i]) || isspace((uint8_t)bytes[i])))
         i++;
     return i;
-}
-
-static bool is_ascii_lines(const char *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        if (!isascii(bytes[i]))
-            return false;
-    return size >= SURE_TEXT_SIZE && text_size(bytes, size) == size && memchr(bytes, '\n', size) &&
-           strpbrk(bytes, "0123456789");
 }
 
 static bool is_unmarked_utf16(const char *bytes, size_t size) {
@@ -78,10 +69,9 @@ bool foreign_check(struct source *source, const struct reading *reading, struct 
         return true;
     size_t size = min_u64(source->size, SNIFF_LIMIT);
     enum dtype dtype;
-    /* Narrow samples can all be printable by chance. */
     if (reading->dtype)
         return dtype_parse(reading->dtype, &dtype, error) &&
-               (dtype_size(dtype) < sizeof(uint32_t) || !is_ascii_lines(source->bytes, size) ||
+               (!is_surely_text(source->bytes, size, dtype_size(dtype)) ||
                 FAIL(error, ERROR_BAD_INPUT, "this is text, not raw %s: leave out --dtype",
                      reading->dtype));
     if (!reading->knows_header && !check_for_list(source, error))

@@ -1,7 +1,6 @@
 """Inputs in files, which a local daemon reads by itself."""
 
 import os
-import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,7 +20,6 @@ _HEAD_SIZE = 1024
 _READ_HERE_LIMIT = 256 << 10
 _SIGNATURES = _native.signatures()
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
-_ASCII_LINES = re.compile(rb"(?s)(?=.*\n)(?=.*\d)[\s -~]{16,}")
 
 
 class _Descriptor:
@@ -116,9 +114,8 @@ def read_head(path: str) -> bytes:
 
 def check_is_raw(path: str, head: bytes, element: Element | None) -> None:
     kinds = [kind for magic, kind in _SIGNATURES if head.startswith(magic)]
-    # Narrow samples can all be printable by chance.
-    is_wide = element is None or element.storage.itemsize >= 4
-    if path.lower().endswith(_TEXT_SUFFIXES) or (is_wide and _ASCII_LINES.fullmatch(head)):
+    width = element.storage.itemsize if element else 8
+    if path.lower().endswith(_TEXT_SUFFIXES) or _native.is_text(head, width):
         kinds.append("text")
     if kinds:
         raise BadInputError(f"{path} is {kinds[0]}, not raw numbers: load it with NumPy or pandas")

@@ -24,6 +24,7 @@ Result: TypeAlias = tuple[str, Memory, Memory, list[Column], list[tuple[int, Err
 def methods() -> list[tuple[str, int, list[tuple[str, Any]]]]:
     """Each one's name, whether it takes bytes, and its parameters' defaults."""
 
+def is_text(head: bytes, width: int, /) -> bool: ...
 def signatures() -> list[tuple[bytes, str]]:
     """What files that cannot be raw numbers begin with, and what each is."""
 

@@ -14,7 +14,18 @@ static PyObject *list_signatures(PyObject *module, PyObject *nothing) {
     return list;
 }
 
+static PyObject *is_text(PyObject *module, PyObject *arguments) {
+    (void)module;
+    const char *head;
+    Py_ssize_t size;
+    Py_ssize_t width;
+    return PyArg_ParseTuple(arguments, "y#n", &head, &size, &width)
+               ? PyBool_FromLong(is_surely_text(head, (size_t)size, (size_t)width))
+               : NULL;
+}
+
 PyMethodDef signature_functions[] = {
     {"signatures", list_signatures, METH_NOARGS, NULL},
+    {"is_text", is_text, METH_VARARGS, NULL},
     {0},
 };
