@@ -94,19 +94,23 @@ static bool has_method(const struct command_entry *entry) {
 }
 
 static void print_words(const struct command_entry *entry, const struct method *method,
-                        const char *rest) {
+                        const char *needed, const char *rest) {
     printf("gpuchunk ");
     if (entry->name)
         printf("%s ", entry->name);
     if (has_method(entry))
-        printf("%s ", method->name);
+        printf("%s %s", method->name, needed);
     puts(rest);
 }
 
 static void print_example(const struct command_entry *entry, const struct method *method,
                           size_t number) {
     printf("  ");
-    print_words(entry, method, entry->examples[number]);
+    /* Other commands' examples serve all methods, so they lack what one cannot do without. */
+    print_words(entry, method,
+                entry->name && has_method(entry) && method->input == INPUT_INTEGERS ? "--budget 1M "
+                                                                                    : "",
+                entry->examples[number]);
 }
 
 static void print_overview(void) {
@@ -129,7 +133,7 @@ static void print_overview(void) {
 
 static void print_help(const struct command_entry *entry, const struct arguments *arguments) {
     printf("Usage: ");
-    print_words(entry, arguments->method, entry->usage);
+    print_words(entry, arguments->method, "", entry->usage);
     if (entry->name)
         printf("\n  %s\n\nOptions:\n", entry->help);
     else
