@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "client/client.h"
@@ -105,6 +106,12 @@ static int attach(const gpuchunk_buffer *draft, gpuchunk_buffer **buffer) {
 
 /* The seals promise the daemon that its mapping stays whole. */
 static void *map_sealed(int fd, uint64_t size) {
+    /* Past this limit, ftruncate would raise SIGXFSZ. */
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && size > file_size.rlim_cur) {
+        errno = EFBIG;
+        return MAP_FAILED;
+    }
     if (fd < 0 || ftruncate(fd, (off_t)size) != 0 ||
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
         return MAP_FAILED;

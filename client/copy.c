@@ -62,6 +62,9 @@ void copy_all(const struct copy *copies, size_t count) {
         sigset_t all;
         sigset_t callers;
         sigfillset(&all);
+        /* These come from the copy itself, and the caller may have a handler for them. */
+        sigdelset(&all, SIGBUS);
+        sigdelset(&all, SIGSEGV);
         pthread_sigmask(SIG_SETMASK, &all, &callers);
         while (started < wanted && pthread_create(&helpers[started], NULL, work, &chore) == 0)
             started++;

@@ -10,5 +10,5 @@ struct copy {
     size_t size;
 };
 
-/* Any threads that it starts have ended when it returns, and take no signal meanwhile. */
+/* Any threads that it starts have ended when it returns, and take no signal from outside. */
 void copy_all(const struct copy *copies, size_t count);

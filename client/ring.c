@@ -53,16 +53,12 @@ void ring_recall(gpuchunk_job *job) {
     ring->fetches.size = ring->asked_to = job->filled = 0;
 }
 
-static bool is_within(uint64_t start, uint64_t size, uint64_t extent) {
-    return start <= extent && size <= extent - start;
-}
-
 /* Each fetch must go further than the last, or one could follow GPUCHUNK_SENT. */
 bool ring_accept_fetch(gpuchunk_job *job, const struct message *fetch, struct error *error) {
     struct ring *ring = &job->client->ring;
     struct iovec input = job->whole_upload.data;
-    if (ring->job != job || !is_within(fetch->start, fetch->size, input.iov_len) ||
-        !is_within(fetch->offset, fetch->size, RING_BYTES) ||
+    if (ring->job != job || !range_is_within(fetch->start, fetch->size, input.iov_len) ||
+        !range_is_within(fetch->offset, fetch->size, RING_BYTES) ||
         fetch->start + fetch->size <= ring->asked_to)
         return FAIL(error, ERROR_MALFORMED, "the daemon fetched input that it was not offered");
     ring->asked_to = fetch->start + fetch->size;
@@ -84,6 +80,8 @@ void ring_fill(gpuchunk_client *client) {
     for (uint64_t bytes = 0; bytes < TURN_BYTES && count < ring->fetches.size / sizeof *copies;)
         bytes += copies[count++].size;
     copy_all(copies, count);
+    /* A file's mapping can be slow to read, which is no silence of the daemon's. */
+    client->session.quiet_since = clock_now();
 
     struct iovec *unsent = &job->upload.data;
     size_t served =

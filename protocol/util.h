@@ -1,6 +1,7 @@
 /* Small arithmetic shared by every layer. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #ifdef __CUDACC__
@@ -29,4 +30,8 @@ HOST_DEVICE uint64_t divide_up(uint64_t value, uint64_t unit) {
 
 HOST_DEVICE uint64_t round_up(uint64_t value, uint64_t unit) {
     return divide_up(value, unit) * unit;
+}
+
+HOST_DEVICE bool range_is_within(uint64_t start, uint64_t size, uint64_t extent) {
+    return start <= extent && size <= extent - start;
 }

@@ -1,8 +1,9 @@
-/* Large input in the caller's memory goes through the client's ring. The daemon here has too little
- * memory to take such input from its socket, so every success shows that it did. */
+/* Large input in the caller's memory goes through the client's ring. The frugal daemon has too
+ * little memory to take such input from its socket, so a success there shows that it did. */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -195,6 +196,17 @@ static void the_socket_serves_if_the_ring_is_refused(void **state) {
     daemon_stop(&full, SIGTERM);
 }
 
+static void the_socket_serves_under_a_limit_on_the_size_of_files(void **state) {
+    (void)state;
+    struct rlimit usual;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){10 << 20, usual.rlim_max}), 0);
+    gpuchunk_client *limited = open_with_ring(&fixture.daemon);
+    assert_serves_large(limited);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+    gpuchunk_client_close(limited);
+}
+
 static void a_client_that_has_sent_little_has_none(void **state) {
     (void)state;
     gpuchunk_client *fresh = open_ok((gpuchunk_client_settings){.address = frugal.local});
@@ -214,6 +226,7 @@ int main(void) {
         cmocka_unit_test(a_forked_child_leaves_it_to_the_parent),
         cmocka_unit_test(other_jobs_take_the_socket_meanwhile),
         cmocka_unit_test(the_socket_serves_if_the_ring_is_refused),
+        cmocka_unit_test(the_socket_serves_under_a_limit_on_the_size_of_files),
         cmocka_unit_test(a_client_that_has_sent_little_has_none),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down_all);
