@@ -5,8 +5,8 @@
  *
  * Threads. Any number of threads may use a client, its buffers and its jobs at once, and share
  * options that none of them changes. Nothing may be freed while another thread uses it. A client
- * belongs to the process that opened it: after fork(), the child opens its own. It may free and
- * close what it inherited, which leaves the parent's connection as it is. Other uses fail.
+ * belongs to the process that opened it: after fork(), the child opens its own. It may cancel, free
+ * and close what it inherited, which leaves the parent's connection as it is. Other uses fail.
  *
  * Retries. A client outlives its connection. If that is lost, or the daemon is silent, draining or
  * has lost a GPU, the library connects again, attaches its buffers again and resends each call that

@@ -14,7 +14,7 @@ static bool accept_hello(gpuchunk_client *client, const struct message *hello,
                     "the daemon speaks version %" PRIu64 " of the protocol, not %d", hello->version,
                     PROTOCOL_VERSION);
     client->session.is_greeted = true;
-    client->outbox.payload_limit = hello->max_frame ? hello->max_frame : FRAME_PAYLOAD_LIMIT;
+    client->outbox.payload_limit = hello->max_frame;
     backlog_hasten(client);
     return true;
 }

@@ -7,7 +7,7 @@
 
 /* Records go into a buffer with room for all that one tls_write makes, and are sent together. So
  * TLS never asks for the same bytes twice, which the caller may have taken back. */
-#define WRITE_BUFFER_SIZE (272 * KIB)
+#define WRITE_BUFFER_SIZE (TLS_BYTES_PER_CALL + 16 * KIB)
 
 bool secure_open(struct secure *secure, SSL_CTX *context, int socket, struct error *error) {
     *secure = (struct secure){.tls = SSL_new(context)};

@@ -13,8 +13,7 @@ static bool find_in_region(struct input *input, const struct message *message,
     if (!input->flags_region)
         return false;
     const struct import *memory = &input->flags_region->memory.import;
-    if (message->active_offset > memory->size ||
-        input->flag_count > memory->size - message->active_offset)
+    if (!range_is_within(message->active_offset, input->flag_count, memory->size))
         return FAIL(error, ERROR_BAD_REGION,
                     "the %" PRIu64 " active flags at offset %" PRIu64
                     " leave their region of %" PRIu64 " bytes",

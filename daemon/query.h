@@ -1,4 +1,4 @@
-/* `devices` and `plan`: questions about the pool. */
+/* `devices`, `plan` and `status`: questions about the pool and the daemon. */
 #pragma once
 
 #include "daemon/connection.h"

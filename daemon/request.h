@@ -20,7 +20,7 @@ struct incoming {
 struct request_kind {
     /* Answers with this error at once. */
     void (*stop)(struct request *request, const struct error *error);
-    /* The outbox has room again. Only for requests that wait for that. */
+    /* The outbox has the room that the request waited for, or a block has been read. */
     void (*resume)(struct request *request);
 };
 

@@ -17,8 +17,7 @@ uint64_t tiler_length(const struct tiler *tiler, uint64_t bytes) {
 }
 
 static bool is_within(const struct items *items, uint64_t item) {
-    return items->offsets[item] <= items->extent &&
-           items->sizes[item] <= items->extent - items->offsets[item];
+    return range_is_within(items->offsets[item], items->sizes[item], items->extent);
 }
 
 bool tiler_item_is_sound(const struct tiler *tiler, uint64_t item) {

@@ -16,8 +16,6 @@
 enum {
     KEY_BYTES = 32,
     RECORD_BYTES = SSL3_RT_MAX_PLAIN_LENGTH,
-    /* Encrypting this much takes about 0.1 ms, after which other connections get their turn. */
-    BYTES_PER_CALL = 256 << 10,
 };
 
 bool tls_key_generate(const char *path, struct error *error) {
@@ -189,7 +187,7 @@ ssize_t tls_write(SSL *tls, const struct iovec *parts, size_t count) {
     ERR_clear_error();
     uint8_t record[RECORD_BYTES];
     size_t total = 0;
-    for (size_t moved = 0; total < BYTES_PER_CALL; total += moved) {
+    for (size_t moved = 0; total < TLS_BYTES_PER_CALL; total += moved) {
         size_t size = gather(record, parts, count, total);
         if (size == 0)
             break;

@@ -7,6 +7,11 @@
 
 #include "protocol/error.h"
 
+enum {
+    /* Encrypting this much takes about 0.1 ms, after which other connections get their turn. */
+    TLS_BYTES_PER_CALL = 256 << 10
+};
+
 enum tls_role {
     TLS_CLIENT,
     TLS_SERVER

@@ -58,7 +58,7 @@ bool cdc_cpu_select(struct slot *slot, struct tile *tile, union carry *carry, st
 bool cdc_cpu_describe(struct slot *slot, struct tile *tile, struct error *error) {
     const struct cdc_state *state = tile->state;
     const struct digest_spec *spec = &state->format.digest;
-    if (!digests_are_wanted(tile))
+    if (!digests_are_wanted(&state->format, tile))
         return true;
     struct chunk_list chunks = {tile->cuts.list, (uint32_t)tile->cuts.count, state->overhang};
     tile->columns[0] = arena_take(&slot->host, digest_bytes(spec, chunks.count));

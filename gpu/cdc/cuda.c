@@ -107,7 +107,7 @@ bool cdc_cuda_describe(struct slot *slot, struct tile *tile, struct error *error
     const struct cdc_format *format = &state->shared.format;
     struct chunk_list chunks = {state->launch.list, (uint32_t)tile->cuts.count,
                                 state->shared.overhang};
-    if (!digests_are_wanted(tile) || chunks.count == 0)
+    if (!digests_are_wanted(format, tile) || chunks.count == 0)
         return true;
     uint32_t bytes = tile->positions + chunks.overhang;
     uint64_t size = digest_bytes(&format->digest, chunks.count);

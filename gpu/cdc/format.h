@@ -37,7 +37,7 @@ typedef uint64_t cdc_need(const struct cdc_format *format, uint32_t positions, u
 cdc_need cdc_map_bytes;
 struct memory_cost cdc_cost(const struct recipe *recipe, cdc_need *need);
 
-/* A caller who only wants the count gets no digests, but Xet's file hash rests on them. */
-static inline bool digests_are_wanted(const struct tile *tile) {
-    return tile->form != CUTS_COUNT || tile->recipe->method == METHOD_XET;
+/* A caller who only wants the count gets no digests, unless a tree rests on them. */
+static inline bool digests_are_wanted(const struct cdc_format *format, const struct tile *tile) {
+    return tile->form != CUTS_COUNT || format->tree_bytes > 0;
 }

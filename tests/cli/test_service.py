@@ -69,7 +69,7 @@ def test_status_follows_health(gpuchunk, stack, health, status):
         return msgpack.unpackb(peer.recv(size, socket.MSG_WAITALL))
 
     assert receive()["op"] == "hello"
-    peer.sendall(frame({"op": "hello", "version": 1}))
+    peer.sendall(frame({"op": "hello", "version": 1, "max_frame": 1 << 20}))
     request = {"id": receive()["id"]}
     report = {"op": "report", "release": "0", "health": health, "reason": "a reason"}
     counts = "uptime_ms connections jobs_active jobs_done jobs_failed input_bytes"

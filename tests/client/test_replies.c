@@ -35,7 +35,9 @@ static void reply(const struct peer *peer, struct message message, const uint64_
 static void *greet(void *argument) {
     struct peer *peer = argument;
     peer->socket = accept(peer->listener, NULL, NULL);
-    reply(peer, (struct message){OP_HELLO, .version = PROTOCOL_VERSION}, NULL, 0);
+    reply(peer,
+          (struct message){OP_HELLO, .version = PROTOCOL_VERSION, .max_frame = FRAME_PAYLOAD_LIMIT},
+          NULL, 0);
     return NULL;
 }
 
