@@ -4,7 +4,7 @@
 
 /* Each block that is not read yet keeps one thread busy. */
 enum {
-    GPU_BLOCKS = 24,
+    GPU_BLOCKS = 20,
     CPU_BLOCKS = 32,
     /* A long context makes for large blocks, and so for fewer. */
     READ_AHEAD_BYTES = 256 << 20,

@@ -112,8 +112,8 @@ static void unpin(int gpu, void *memory) {
 
 const struct driver cuda_driver = {
     .backend = BACKEND_CUDA,
-    /* Each takes about 150 us. */
-    .host_tile_bytes = 8 * MIB,
+    /* They take about 300 and 150 us. */
+    .host_tile_bytes = 16 * MIB,
     .device_tile_bytes = 256 * MIB,
     .equip = equip,
     .strip = strip,

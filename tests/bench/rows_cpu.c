@@ -9,7 +9,9 @@
 double task_rate_on_cpu(struct task model, const char *threads) {
     struct service service;
     service_start(&service, "--devices", "none", "--threads", threads, NULL);
-    struct task task = task_on_buffer(model.subject, service.client, "cpu", 256 * MIB);
+    /* A core takes a third of a second over this much for `shift`, and less for the others. */
+    uint64_t size = (model.subject == &shift_subject ? 64 : 256) * MIB;
+    struct task task = task_on_buffer(model.subject, service.client, "cpu", size);
     task.recipe = model.recipe;
     double seconds = task_time(task, 5);
     gpuchunk_buffer_free(task.input.buffer);
