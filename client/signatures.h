@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #define NPY_MAGIC "\x93NUMPY"
@@ -63,15 +64,23 @@ static inline bool signature_is_sure(const struct signature *signature) {
     return signature->size >= 4;
 }
 
+/* How many bytes come before the first that text does not have. */
+static inline size_t text_size(const char *bytes, size_t size) {
+    size_t i = 0;
+    while (i < size && (!iscntrl((uint8_t)bytes[i]) || isspace((uint8_t)bytes[i])))
+        i++;
+    return i;
+}
+
 /* Whether a file that begins so is lines of numbers, and not raw samples of that width. Few or
  * narrow samples can all be printable by chance. */
 static inline bool is_surely_text(const char *bytes, size_t size, size_t width) {
     bool has_digit = false;
     for (size_t i = 0; i < size; i++) {
-        unsigned char byte = (unsigned char)bytes[i];
-        if (!isascii(byte) || (iscntrl(byte) && !isspace(byte)))
+        if (!isascii(bytes[i]))
             return false;
-        has_digit |= isdigit(byte) != 0;
+        has_digit |= isdigit((uint8_t)bytes[i]) != 0;
     }
-    return width >= 4 && size >= 16 && has_digit && memchr(bytes, '\n', size);
+    return width >= 4 && size >= 16 && has_digit && text_size(bytes, size) == size &&
+           memchr(bytes, '\n', size);
 }

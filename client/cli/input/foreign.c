@@ -1,6 +1,4 @@
 /* Files that hold numbers in a form that is not read here. */
-#include <ctype.h>
-
 #include "client/cli/input/formats.h"
 #include "client/signatures.h"
 #include "protocol/util.h"
@@ -24,14 +22,6 @@ static bool find_signature(struct source *source, const struct signature **found
     }
     *found = NULL;
     return true;
-}
-
-/* How many bytes come before the first that text does not have. */
-static size_t text_size(const char *bytes, size_t size) {
-    size_t i = 0;
-    while (i < size && (!iscntrl((uint8_t)bytes[i]) || isspace((uint8_t)bytes[i])))
-        i++;
-    return i;
 }
 
 static bool is_unmarked_utf16(const char *bytes, size_t size) {
